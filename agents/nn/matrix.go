@@ -1,0 +1,61 @@
+package nn
+
+import "unsafe"
+
+// lanes is the number of float32 values that rows are padded to a multiple of.
+const lanes = 8
+
+func padded(n int) int { return (n + lanes - 1) &^ (lanes - 1) }
+
+// aligned returns n zeros that start on a cache line.
+func aligned(n int) []float32 {
+	const line = 16
+	buf := make([]float32, n+line)
+	skip := int(-(uintptr(unsafe.Pointer(&buf[0])) / 4) % line)
+	return buf[skip : skip+n : skip+n]
+}
+
+// matrix is row-major. Its rows are padded with zeros to whole vectors, so
+// kernels need no scalar tails.
+type matrix struct {
+	data               []float32
+	rows, cols, stride int
+}
+
+func (m matrix) row(i int) []float32 { return m.data[i*m.stride:][:m.cols] }
+
+// resize keeps the storage if it is large enough. The contents are undefined.
+func (m *matrix) resize(rows, cols int) {
+	m.rows, m.cols, m.stride = rows, cols, padded(cols)
+	m.data = resized(m.data, rows*m.stride)
+}
+
+// resized leaves room to spare, since batches often vary a little.
+func resized(buf []float32, n int) []float32 {
+	if n > cap(buf) {
+		buf = aligned(n + n/8)
+	}
+	return buf[:n]
+}
+
+// load fills m from rows without padding.
+func (m matrix) load(src []float32) {
+	if m.cols == m.stride {
+		copy(m.data, src)
+		return
+	}
+	for i := range m.rows {
+		copy(m.row(i), src[i*m.cols:])
+	}
+}
+
+// store writes the rows of m without padding.
+func (m matrix) store(dst []float32) {
+	if m.cols == m.stride {
+		copy(dst, m.data)
+		return
+	}
+	for i := range m.rows {
+		copy(dst[i*m.cols:], m.row(i))
+	}
+}
