@@ -1,0 +1,148 @@
+// Package record defines what a study leaves behind. Statistics and figures read
+// these types and nothing else, so imported results get them too.
+package record
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/ctlbench/ctlbench/gym"
+	"github.com/ctlbench/ctlbench/settings"
+)
+
+// Results is the content of one result folder.
+type Results struct {
+	Study Study
+	// Series are sorted by arm, then task.
+	Series []Series
+}
+
+// Study says which question a folder answers.
+type Study struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	// Profile is quick, full or paper for a built-in study.
+	Profile string `json:"profile,omitempty"`
+	// Horizon is the episode up to which restricted means and "never" shares count.
+	// Zero means the smallest budget.
+	Horizon int `json:"horizon,omitempty"`
+}
+
+// Series is the runs of one entry, sorted by seed.
+type Series struct {
+	Entry
+	Runs []Run
+}
+
+// Entry is one arm on one task: with a seed, it determines a run.
+type Entry struct {
+	Arm string `json:"arm"`
+	Env string `json:"env"`
+	// Agent has no Name if the runs were imported.
+	Agent Component `json:"agent"`
+	Task  Component `json:"task"`
+	Given string    `json:"given"`
+	// Spec holds the study's success rule.
+	Spec gym.Spec `json:"spec"`
+	// Weights is where trained weights were loaded from, before the first episode.
+	Weights  string    `json:"weights,omitempty"`
+	Sweep    *Sweep    `json:"sweep,omitempty"`
+	Evaluate *Evaluate `json:"evaluate,omitempty"`
+	Transfer *Transfer `json:"transfer,omitempty"`
+}
+
+// Component is an agent or a task with all its settings.
+type Component struct {
+	// Name is the registered name, or a command such as exec:python agent.py if External.
+	Name     string         `json:"name"`
+	Version  int            `json:"version"`
+	External bool           `json:"external,omitempty"`
+	Settings map[string]any `json:"settings,omitempty"`
+	// Changed lists the keys whose values are not the preset's.
+	Changed []string `json:"changed,omitempty"`
+}
+
+// Sweep places an arm within the sweep that made it.
+type Sweep struct {
+	// Base is the label before the sweep added to it.
+	Base string `json:"base"`
+	// Values holds this arm's value of every swept key, as typed. Task keys start with "env.".
+	Values map[string]string `json:"values"`
+	// Varied is, in a sweep of one factor at a time, the key that this arm changes.
+	// It is empty for the unchanged arm, and in a grid.
+	Varied string `json:"varied,omitempty"`
+}
+
+// Evaluate is a schedule for scoring the frozen policy.
+type Evaluate struct {
+	Every    int `json:"every" toml:"every"`       // training episodes between evaluations
+	Episodes int `json:"episodes" toml:"episodes"` // episodes in each
+}
+
+// Transfer is the grid of moving targets that the frozen policy follows after training.
+type Transfer struct {
+	After      int       `json:"after" toml:"-"` // training episodes
+	Amplitudes []float64 `json:"amplitudes" toml:"amplitudes"`
+	Periods    []float64 `json:"periods" toml:"periods"`
+	Trials     int       `json:"trials" toml:"trials"`
+	Steps      int       `json:"steps" toml:"steps"`
+}
+
+// Name returns the entry as messages name it.
+func (e *Entry) Name() string { return fmt.Sprintf("%q on %s", e.Arm, e.Env) }
+
+// External reports whether code outside the binary takes part in the runs.
+func (e *Entry) External() bool { return e.Agent.External || e.Task.External }
+
+// Differences lists what would keep two entries' runs from being pooled, each as "WHAT: OLD, now NEW".
+func (e *Entry) Differences(now *Entry) []string {
+	var found differences
+	found.components("agent", e.Agent, now.Agent)
+	found.components("task", e.Task, now.Task)
+	found.add("success rule", e.Spec.Success, now.Spec.Success)
+	found.add("step limit", e.Spec.StepLimit, now.Spec.StepLimit)
+	found.add("loads weights", e.Weights != "", now.Weights != "")
+	found.add("evaluation", e.Evaluate, now.Evaluate)
+	found.add("transfer", e.Transfer, now.Transfer)
+	return found
+}
+
+type differences []string
+
+func (d *differences) add(what string, old, now any) {
+	describe := func(value any) string {
+		if v := reflect.Indirect(reflect.ValueOf(value)); v.IsValid() && !v.IsZero() || v.Kind() == reflect.Bool {
+			return fmt.Sprintf("%+v", v)
+		}
+		return "none"
+	}
+	if !reflect.DeepEqual(old, now) {
+		*d = append(*d, fmt.Sprintf("%s: %s, now %s", what, describe(old), describe(now)))
+	}
+}
+
+func (d *differences) components(role string, old, now Component) {
+	if d.add(role, old.Name, now.Name); old.Name != now.Name {
+		return
+	}
+	d.add(role+" version", old.Version, now.Version)
+	keys := slices.Concat(slices.Collect(maps.Keys(old.Settings)), slices.Collect(maps.Keys(now.Settings)))
+	slices.Sort(keys)
+	for _, key := range slices.Compact(keys) {
+		_, wasKnown := old.Settings[key]
+		_, isKnown := now.Settings[key]
+		// A key that a release adds, left at its preset's value, changes no run.
+		if wasKnown && isKnown || slices.Contains(old.Changed, key) || slices.Contains(now.Changed, key) {
+			d.add(role+" setting "+key, old.setting(key), now.setting(key))
+		}
+	}
+}
+
+func (c Component) setting(key string) string {
+	if value, found := c.Settings[key]; found {
+		return settings.Format(value)
+	}
+	return ""
+}
