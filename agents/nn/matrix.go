@@ -59,3 +59,10 @@ func (m matrix) store(dst []float32) {
 		copy(dst[i*m.cols:], m.row(i))
 	}
 }
+
+// values returns a copy of m without padding.
+func (m matrix) values() []float32 {
+	values := make([]float32, m.rows*m.cols)
+	m.store(values)
+	return values
+}

@@ -3,40 +3,32 @@ package nn
 import (
 	"encoding/binary"
 	"fmt"
-	"slices"
-)
+	"maps"
+	"strings"
 
-// Tensor is a named, row-major array, as a safetensors file holds it.
-type Tensor struct {
-	Name  string
-	Shape []int
-	Data  []float32
-}
+	"github.com/ctlbench/ctlbench/agents"
+)
 
 // Weights returns copies of the weights and biases. With the prefix "decoder."
 // they are decoder.0.w (inputs x outputs), decoder.0.b, decoder.1.w and so on.
-func (n *MLP) Weights(prefix string) []Tensor { return n.tensors(prefix, n.params) }
+func (n *MLP) Weights(prefix string) map[string]agents.Array { return n.arrays(prefix, n.params) }
 
 // Gradients returns copies of the gradients added up so far, named as by
 // [MLP.Weights]. They do not include the optimiser's penalty.
-func (n *MLP) Gradients(prefix string) []Tensor { return n.tensors(prefix, n.grads) }
+func (n *MLP) Gradients(prefix string) map[string]agents.Array { return n.arrays(prefix, n.grads) }
 
-// SetWeights loads the tensors that [MLP.Weights] would name, and ignores the
-// others. If one is missing or misshapen, the net is left as it was.
-func (n *MLP) SetWeights(prefix string, tensors []Tensor) error {
-	var values []float32
-	for _, want := range n.Weights(prefix) {
-		i := slices.IndexFunc(tensors, func(t Tensor) bool { return t.Name == want.Name })
-		if i < 0 {
-			return fmt.Errorf("the weights have no tensor %q", want.Name)
-		}
-		got := tensors[i]
-		if !slices.Equal(got.Shape, want.Shape) || len(got.Data) != len(want.Data) {
-			return fmt.Errorf("tensor %q has shape %v and %d values, want shape %v", got.Name, got.Shape, len(got.Data), want.Shape)
-		}
-		values = append(values, got.Data...)
+// SetWeights loads the arrays whose names have the prefix. Unless those are the
+// names and shapes of [MLP.Weights], it changes nothing and returns an error.
+func (n *MLP) SetWeights(prefix string, weights map[string]agents.Array) error {
+	given := maps.Clone(weights)
+	maps.DeleteFunc(given, func(name string, _ agents.Array) bool { return !strings.HasPrefix(name, prefix) })
+	own := n.Weights(prefix)
+	if err := agents.CopyWeights(own, given); err != nil {
+		return err
 	}
-	n.scatter(n.params, values)
+	for i, m := range n.views(n.params) {
+		m.load(own[viewName(prefix, i)].Data)
+	}
 	n.changed()
 	return nil
 }
@@ -54,24 +46,22 @@ func (n *MLP) views(buf []float32) []matrix {
 	return views
 }
 
-func (n *MLP) tensors(prefix string, buf []float32) []Tensor {
-	var tensors []Tensor
+func viewName(prefix string, i int) string { return fmt.Sprintf("%s%d.%c", prefix, i/2, "wb"[i%2]) }
+
+func (n *MLP) arrays(prefix string, buf []float32) map[string]agents.Array {
+	arrays := map[string]agents.Array{}
 	for i, m := range n.views(buf) {
-		t := Tensor{fmt.Sprintf("%s%d.w", prefix, i/2), []int{m.rows, m.cols}, make([]float32, m.rows*m.cols)}
-		if i%2 == 1 {
-			t.Name, t.Shape = fmt.Sprintf("%s%d.b", prefix, i/2), t.Shape[1:]
-		}
-		m.store(t.Data)
-		tensors = append(tensors, t)
+		shape := []int{m.rows, m.cols}
+		arrays[viewName(prefix, i)] = agents.Array{Shape: shape[i%2:], Data: m.values()}
 	}
-	return tensors
+	return arrays
 }
 
 // gather appends the values in buf without their padding, so that snapshots do
 // not depend on the layout.
 func (n *MLP) gather(values, buf []float32) []float32 {
-	for _, t := range n.tensors("", buf) {
-		values = append(values, t.Data...)
+	for _, m := range n.views(buf) {
+		values = append(values, m.values()...)
 	}
 	return values
 }
