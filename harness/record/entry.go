@@ -3,6 +3,7 @@
 package record
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -17,6 +18,8 @@ type Results struct {
 	Study Study
 	// Series are sorted by arm, then task.
 	Series []Series
+	// Warnings name what could not be read, such as a damaged record.
+	Warnings []string
 }
 
 // Study says which question a folder answers.
@@ -34,6 +37,15 @@ type Study struct {
 type Series struct {
 	Entry
 	Runs []Run
+}
+
+// Seed returns the run of a seed, or nil.
+func (s *Series) Seed(seed uint64) *Run {
+	i, found := slices.BinarySearchFunc(s.Runs, seed, func(run Run, seed uint64) int { return cmp.Compare(run.Seed, seed) })
+	if !found {
+		return nil
+	}
+	return &s.Runs[i]
 }
 
 // Entry is one arm on one task: with a seed, it determines a run.

@@ -1,0 +1,94 @@
+package record
+
+import (
+	"fmt"
+
+	"github.com/ctlbench/ctlbench/gym"
+	"github.com/ctlbench/ctlbench/internal/choice"
+)
+
+// StopAt is an event that ends a run before its budget is used.
+type StopAt string
+
+// The empty StopAt is the same as Never.
+const (
+	Never        StopAt = "never"
+	FirstSuccess StopAt = "first-success"
+	Solved       StopAt = "solved"
+)
+
+// Validate reports an unknown event.
+func (s StopAt) Validate() error {
+	if s == "" || s == Never || s == FirstSuccess || s == Solved {
+		return nil
+	}
+	return choice.Unknown("stop-at event", string(s), []string{string(FirstSuccess), string(Solved), string(Never)})
+}
+
+// Budget chooses a prefix of a run. Agents never see it.
+type Budget struct {
+	Episodes int `json:"episodes"`
+	// Steps, if not zero, ends the run with the episode in which it is reached.
+	Steps  int    `json:"steps,omitempty"`
+	StopAt StopAt `json:"stop_at,omitempty"`
+}
+
+func (b Budget) String() string {
+	text := fmt.Sprintf("%d episodes", b.Episodes)
+	if b.Steps > 0 {
+		text = fmt.Sprintf("%d steps", b.Steps)
+	}
+	if b.StopAt != "" && b.StopAt != Never {
+		text += ", or until " + string(b.StopAt)
+	}
+	return text
+}
+
+// Cutoff follows a growing run, and finds where a budget ends it.
+type Cutoff struct {
+	Budget Budget
+	Spec   *gym.Spec
+	// Episodes is the length of the prefix that has been looked at, which never passes the end.
+	Episodes int
+	steps    int
+	stopped  bool
+}
+
+// Reached reports whether the budget ends the run within these episodes, which extend those of the last call.
+func (c *Cutoff) Reached(episodes Episodes) bool {
+	for !c.used() && !c.stopped {
+		if c.Episodes == len(episodes) {
+			return false
+		}
+		latest := episodes[c.Episodes]
+		c.Episodes++
+		c.steps += int(latest.Steps)
+		switch c.Budget.StopAt {
+		case FirstSuccess:
+			c.stopped = c.Spec.Success.Met(latest.Return, latest.End)
+		case Solved:
+			c.stopped = episodes[max(c.Episodes-SolveWindow, 0):c.Episodes].Solved(c.Spec.SolveReturn) == 0
+		}
+	}
+	return true
+}
+
+func (c *Cutoff) used() bool {
+	return c.Episodes >= c.Budget.Episodes || c.Budget.Steps > 0 && c.steps >= c.Budget.Steps
+}
+
+// Label sets the status and the budget of a run that has reached its cutoff.
+func (c *Cutoff) Label(run *Run) {
+	run.Status, run.Budget = Stopped, c.Budget.Episodes
+	if c.used() {
+		run.Status, run.Budget = Complete, c.Episodes
+	}
+}
+
+// Request is the runs of an entry that a study asks for.
+type Request struct {
+	Arm   string `json:"arm"`
+	Env   string `json:"env"`
+	Seeds Seeds  `json:"seeds"`
+	Budget
+}

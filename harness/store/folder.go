@@ -1,0 +1,189 @@
+package store
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ctlbench/ctlbench/harness/record"
+)
+
+const (
+	setAsideDir = "set-aside"
+	syncEvery   = time.Second
+)
+
+// ownNames matches everything that the store and the report may replace in a result folder.
+var ownNames = []string{RunsFile, episodesFile, evaluationsFile, transferFile, timingFile, "report.html", "summary.json", "summary*.csv"}
+
+// Folder is a result folder that is open for adding runs. It is safe for concurrent use.
+type Folder struct {
+	Dir      string
+	manifest *Manifest
+	build    string
+
+	mu       sync.Mutex
+	logs     map[*record.Entry]*os.File
+	unsynced map[*os.File]bool
+	syncErr  error
+	stop     chan struct{}
+	syncer   sync.WaitGroup
+}
+
+// Create opens a result folder, and makes it for the study if it is not one yet.
+// It refuses a folder in which it would overwrite someone else's file.
+func Create(dir string, study record.Study) (*Folder, error) {
+	manifest, err := readOrRebuildManifest(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		for _, name := range ownNames {
+			// Another shard may have made the folder since the manifest was looked for.
+			if taken := glob(dir, name); len(taken) > 0 && !exists(filepath.Join(dir, manifestFile)) {
+				return nil, fmt.Errorf("%s %w and would be overwritten: choose another --out", taken[0], errForeign)
+			}
+		}
+		manifest = &Manifest{Format: Format}
+	case errors.Is(err, errForeign):
+		return nil, fmt.Errorf("%w and would be overwritten: choose another --out", err)
+	case err != nil:
+		return nil, err
+	case published(dir):
+		return nil, fmt.Errorf("%s %w, so nothing can be added to it: choose another --out", dir, ErrNoRecords)
+	}
+	if manifest.Study.Name == "" {
+		manifest.Study = study
+	}
+	if err := os.MkdirAll(filepath.Join(dir, recordsDir), 0o777); err != nil {
+		return nil, err
+	}
+	if err := manifest.write(dir); err != nil {
+		return nil, err
+	}
+	f := &Folder{Dir: dir, manifest: manifest, logs: map[*record.Entry]*os.File{}, unsynced: map[*os.File]bool{}, stop: make(chan struct{})}
+	f.syncer.Go(f.syncUntilClosed)
+	return f, nil
+}
+
+// Announce writes into the manifest what is about to be run, and by which binary.
+// A study without a name leaves the folder's as it is.
+func (f *Folder) Announce(study record.Study, requests []record.Request, machine Machine) error {
+	if study.Name != "" {
+		f.manifest.Study = study
+	}
+	f.manifest.Study.Horizon = cmp.Or(study.Horizon, f.manifest.Study.Horizon)
+	f.manifest.request(requests)
+	f.manifest.Machine, f.build = machine, machine.Build
+	return f.manifest.write(f.Dir)
+}
+
+// Append saves a run. With a nil run it only notes that this build repeats the entry's saved runs.
+func (f *Folder) Append(entry *record.Entry, run *record.Run) error {
+	var data []byte
+	if run != nil {
+		var err error
+		if data, err = (&line{Run: run}).encode(); err != nil {
+			return err
+		}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	log, err := f.logOf(entry)
+	if err == nil {
+		f.unsynced[log] = true
+		if _, err = log.Write(data); err != nil {
+			delete(f.logs, entry) // nothing may follow half a line
+		}
+	}
+	if err = cmp.Or(err, f.syncErr); err != nil {
+		return fmt.Errorf("saving a run: %w", err)
+	}
+	return nil
+}
+
+func (f *Folder) logOf(entry *record.Entry) (*os.File, error) {
+	if log := f.logs[entry]; log != nil {
+		return log, nil
+	}
+	header, err := (&line{Format: Format, Entry: entry, Build: f.build}).encode()
+	if err != nil {
+		return nil, err
+	}
+	dir := entryDir(f.Dir, entry)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	log, err := os.OpenFile(filepath.Join(dir, uniqueName()+logExtension), os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	// Twice, because every run in the log is lost with its header.
+	if _, err := log.Write(slices.Repeat(header, 2)); err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	f.logs[entry] = log
+	return log, nil
+}
+
+// uniqueName sorts by time.
+func uniqueName() string {
+	return time.Now().UTC().Format("20060102T150405.000") + "-" + rand.Text()[:8]
+}
+
+func (f *Folder) syncUntilClosed() {
+	for open := true; open; {
+		select {
+		case <-time.After(syncEvery):
+		case <-f.stop:
+			open = false
+		}
+		f.mu.Lock()
+		unsynced := f.unsynced
+		f.unsynced = map[*os.File]bool{}
+		f.mu.Unlock()
+		for log := range unsynced {
+			if err := log.Sync(); err != nil {
+				f.mu.Lock()
+				f.syncErr = err
+				f.mu.Unlock()
+			}
+		}
+	}
+}
+
+// Close syncs and closes the logs.
+func (f *Folder) Close() error {
+	close(f.stop)
+	f.syncer.Wait()
+	err := f.syncErr
+	for _, log := range f.logs {
+		err = cmp.Or(err, log.Close())
+	}
+	return err
+}
+
+// SetAside moves an entry's records, checkpoints and models out of the results, into set-aside/.
+func (f *Folder) SetAside(entry *record.Entry) error {
+	for _, from := range []string{entryDir(f.Dir, entry), modelDir(f.Dir, entry)} {
+		if !exists(from) {
+			continue
+		}
+		to := filepath.Join(f.Dir, setAsideDir, uniqueName(), filepath.Base(filepath.Dir(from)))
+		if err := os.MkdirAll(to, 0o777); err != nil {
+			return err
+		}
+		if err := os.Rename(from, filepath.Join(to, filepath.Base(from))); err != nil {
+			return err
+		}
+	}
+	f.manifest.Requests = slices.DeleteFunc(f.manifest.Requests, func(r record.Request) bool {
+		return r.Arm == entry.Arm && r.Env == entry.Env
+	})
+	return nil
+}

@@ -1,0 +1,80 @@
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/ctlbench/ctlbench/agents"
+	"github.com/ctlbench/ctlbench/harness/record"
+	"github.com/ctlbench/ctlbench/internal/files"
+	"github.com/nlpodyssey/safetensors"
+)
+
+// MaxModelBytes is the largest weights file that is read.
+const MaxModelBytes = 1 << 30
+
+func modelDir(dir string, entry *record.Entry) string {
+	return filepath.Join(dir, "models", files.Name(entry.Arm, entry.Env))
+}
+
+// ModelPath returns where a result folder keeps a run's trained weights.
+func ModelPath(dir string, entry *record.Entry, seed uint64) string {
+	return filepath.Join(modelDir(dir, entry), fmt.Sprintf("seed-%d.safetensors", seed))
+}
+
+// WriteModel saves weights as a safetensors file.
+func WriteModel(path string, weights map[string]agents.Array) error {
+	views := map[string]safetensors.TensorView{}
+	for name, array := range weights {
+		data, err := binary.Append(nil, binary.LittleEndian, array.Data)
+		if err == nil {
+			views[name], err = safetensors.NewTensorView(safetensors.F32, convert[uint64](array.Shape), data)
+		}
+		if err != nil {
+			return fmt.Errorf("the weights %s: %w", name, err)
+		}
+	}
+	return files.Write(path, func(w io.Writer) error { return safetensors.SerializeToWriter(views, nil, w) })
+}
+
+// ReadModel reads a safetensors file of float32 arrays, and returns them with the file's SHA-256.
+func ReadModel(path string) (weights map[string]agents.Array, sum string, err error) {
+	if info, err := os.Stat(path); err == nil && (info.Size() > MaxModelBytes || !info.Mode().IsRegular()) {
+		return nil, "", fmt.Errorf("%s is not a file of at most %d bytes", path, MaxModelBytes)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, "", err
+	}
+	tensors, err := safetensors.Deserialize(data)
+	if err != nil {
+		return nil, "", fmt.Errorf("%s is not a safetensors file: %w", path, err)
+	}
+	weights = map[string]agents.Array{}
+	for _, tensor := range tensors.Tensors() {
+		view := tensor.TensorView
+		if view.DType() != safetensors.F32 {
+			return nil, "", fmt.Errorf("%s: %s is %v, and weights must be F32", path, tensor.Name, view.DType())
+		}
+		array := agents.Array{Shape: convert[int](view.Shape()), Data: make([]float32, len(view.Data())/4)}
+		if _, err := binary.Decode(view.Data(), binary.LittleEndian, array.Data); err != nil {
+			return nil, "", err
+		}
+		weights[tensor.Name] = array
+	}
+	hash := sha256.Sum256(data)
+	return weights, hex.EncodeToString(hash[:]), nil
+}
+
+func convert[To, From int | uint64](from []From) []To {
+	to := make([]To, len(from))
+	for i, v := range from {
+		to[i] = To(v)
+	}
+	return to
+}
