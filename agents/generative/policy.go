@@ -1,0 +1,101 @@
+package generative
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/ctlbench/ctlbench/agents"
+	"github.com/ctlbench/ctlbench/exact"
+	"github.com/ctlbench/ctlbench/gym"
+)
+
+// policy acts on a model without changing it. The agent plays its training episodes
+// with one, and Freeze hands out others.
+type policy struct {
+	*model
+	landscape *landscape
+	searcher  searcher
+	random    *exact.Rand
+	greedy    bool
+
+	goal, present []float32 // scaled
+	latent, plan  []float32
+	way           trail
+	used          int // rows of the plan that have been acted on; 0 before an episode's first step
+}
+
+var errDiverged = errors.New("the generative model predicts values that are not finite: lower learning_rate or scale")
+
+func newPolicy(m *model, seed uint64) *policy {
+	p := &policy{model: m, random: exact.NewRand(seed),
+		goal: make([]float32, m.states), present: make([]float32, m.states),
+		latent: make([]float32, m.settings.Latent), plan: make([]float32, m.windowSize())}
+	m.toState(p.goal, narrow(m.settings.Goal))
+	p.landscape = newLandscape(m, p.goal)
+	p.searcher = newDescent(p.landscape, m.settings.SearchSettings)
+	return p
+}
+
+// Act takes the next action of the plan, after making a new plan if it is time.
+func (p *policy) Act(action, obs []float32) error {
+	p.toState(p.present, obs)
+	if p.needsPlan() {
+		p.replan()
+	}
+	code := p.code(p.plan, p.used)
+	p.used++
+	if !(l1Norm(code) <= math.MaxFloat32) {
+		return errDiverged
+	}
+	if p.greedy {
+		p.actions.likeliest(action, code)
+	} else {
+		p.actions.draw(action, code, p.random)
+	}
+	return nil
+}
+
+func (p *policy) needsPlan() bool {
+	if p.used == 0 || p.used >= min(p.settings.ReplanEvery, p.horizon) {
+		return true
+	}
+	surprise := 0.0
+	for i, predicted := range p.state(p.plan, p.used-1) {
+		gap := float64(predicted - p.present[i])
+		surprise += float64(gap * gap)
+	}
+	return p.settings.ReplanError > 0 && surprise/float64(p.states) > p.settings.ReplanError
+}
+
+func (p *policy) replan() {
+	if p.used == 0 || p.settings.Start == "cold" {
+		bound := p.settings.bound()
+		for i := range p.latent {
+			p.latent[i] = float32(min(max(p.random.Normal(), -bound), bound))
+		}
+	}
+	copy(p.landscape.context(), p.present)
+	p.way = p.way[:0]
+	p.way.note(p.latent)
+	p.searcher.search(p.latent, &p.way)
+	copy(p.plan, p.landscape.decode(p.latent))
+	p.used = 0
+}
+
+// Observe drops the plan when the episode ends.
+func (p *policy) Observe(t agents.Transition) error {
+	if t.End != gym.Running {
+		p.used = 0
+	}
+	return nil
+}
+
+// SetGoal changes the cost of later plans, and nothing in the model.
+func (p *policy) SetGoal(goal []float32) error {
+	if len(goal) != p.states {
+		return fmt.Errorf("the goal has %d values, and an observation %d", len(goal), p.states)
+	}
+	p.toState(p.goal, goal)
+	return nil
+}

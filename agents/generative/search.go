@@ -1,0 +1,74 @@
+package generative
+
+import "math"
+
+// surface is what a search sees of the model and the goal.
+type surface interface {
+	cost(latent []float32) float64
+	// gradient returns a slice that the next call overwrites.
+	gradient(latent []float32) []float32
+}
+
+// searcher moves a latent to a lower cost, and notes its way.
+type searcher interface {
+	search(latent []float32, way *trail)
+}
+
+// trail is the way of a search, over the first two latent dimensions.
+type trail [][2]float32
+
+func (t *trail) note(latent []float32) {
+	var point [2]float32
+	copy(point[:], latent)
+	*t = append(*t, point)
+}
+
+// descent is the paper's search: steps of a set length against the gradient.
+type descent struct {
+	surface
+	SearchSettings
+	norm func([]float32) float64
+}
+
+func newDescent(over surface, s SearchSettings) *descent {
+	if s.GradientNorm == "l1" {
+		return &descent{over, s, l1Norm}
+	}
+	return &descent{over, s, l2Norm}
+}
+
+func (d *descent) search(latent []float32, way *trail) {
+	rate, bound := d.DescentRate, d.bound()
+	for range d.DescentSteps {
+		gradient := d.gradient(latent)
+		step := rate / (d.norm(gradient) + 1e-8)
+		for i, value := range latent {
+			moved := float64(value) - float64(step*float64(gradient[i])) - float64(d.LatentDecay*float64(value))
+			latent[i] = float32(min(max(moved, -bound), bound))
+		}
+		way.note(latent)
+		rate *= d.DescentShrink
+	}
+}
+
+func (s *SearchSettings) bound() float64 {
+	if s.LatentBound == 0 {
+		return math.MaxFloat32
+	}
+	return s.LatentBound
+}
+
+func l1Norm(vector []float32) (norm float64) {
+	for _, value := range vector {
+		norm += math.Abs(float64(value))
+	}
+	return norm
+}
+
+func l2Norm(vector []float32) float64 {
+	sum := 0.0
+	for _, value := range vector {
+		sum += float64(float64(value) * float64(value))
+	}
+	return math.Sqrt(sum)
+}

@@ -1,0 +1,116 @@
+package generative
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ctlbench/ctlbench/gym"
+)
+
+// Settings are the controller's keys. Symbols in brackets are those of the paper's Table I.
+type Settings struct {
+	ModelSettings
+	TrainingSettings
+	CostSettings
+	SearchSettings
+	ActingSettings
+}
+
+// ModelSettings shape the generative model.
+type ModelSettings struct {
+	Horizon        int       `doc:"predicted steps (N_F)" min:"1" max:"256"`
+	Latent         int       `doc:"dimensions of the latent space (N_L)" min:"1" max:"256"`
+	Hidden         int       `doc:"units in a hidden layer (N_H)" min:"1" max:"2048"`
+	Layers         int       `doc:"hidden layers in each net" min:"1" max:"8"`
+	Scale          []float64 `doc:"factor on each observed value, before the model and the cost see it; empty means 1" above:"0" max:"1e6"`
+	Relative       bool      `doc:"predict the change from the present state, which the encoder then sees too"`
+	FirstRowWeight float64   `doc:"weight of the first predicted step in the loss" above:"0" max:"1000"`
+	ActionWeight   float64   `doc:"weight of the actions in the loss" above:"0" max:"1000"`
+}
+
+// TrainingSettings say when and how the model learns.
+type TrainingSettings struct {
+	CycleEpisodes  int     `doc:"episodes between two rounds of training (N_e)" min:"1" max:"1000000"`
+	TrainSteps     int     `doc:"Adam steps in a round (N_t)" min:"1" max:"1000000"`
+	Rest           bool    `doc:"neither remember nor train after an episode that meets the task's success rule"`
+	Batch          int     `doc:"windows drawn for a step" min:"1" max:"65536"`
+	StepShare      float64 `doc:"share of the draws that are uniform over steps; the others are uniform over episodes" min:"0" max:"1"`
+	PartialWindows bool    `doc:"let windows run past an episode's end, so that short episodes count"`
+	Passes         int     `doc:"passes through encoder and decoder (N_r)" min:"1" max:"64"`
+	Noise          float64 `doc:"standard deviation of the noise on the latent (sigma)" min:"0" max:"100"`
+	LearningRate   float64 `doc:"Adam's step size (r)" above:"0" max:"1"`
+	Beta1          float64 `doc:"decay of Adam's first moment" min:"0" max:"0.999"`
+	Penalty        string  `doc:"weight penalty: l2 in the authors' code, l1 in their text" choices:"l2,l1"`
+	PenaltyWeight  float64 `doc:"scale of the weight penalty" min:"0" max:"1"`
+}
+
+// CostSettings define the weighted distance from the goal, in scaled units.
+type CostSettings struct {
+	Goal            []float64 `doc:"observation to hold; empty means the task's goal" min:"-1e9" max:"1e9"`
+	SquareWeights   []float64 `doc:"cost of each scaled value's squared distance from the goal (gamma); empty means 0" min:"0" max:"1e9"`
+	AbsoluteWeights []float64 `doc:"cost of each scaled value's absolute distance from the goal (gamma_x); empty means 0" min:"0" max:"1e9"`
+	CostRows        string    `doc:"predicted steps that are costed" choices:"last,all"`
+}
+
+// SearchSettings say how a plan is found in the latent space.
+type SearchSettings struct {
+	DescentSteps  int     `doc:"gradient steps for a plan (N_g)" min:"1" max:"100000"`
+	DescentRate   float64 `doc:"length of the first gradient step (alpha); a negative one climbs the cost, as the paper's formula does" min:"-100" max:"100"`
+	DescentShrink float64 `doc:"length of each gradient step over that of the one before" above:"0" max:"1"`
+	LatentDecay   float64 `doc:"pull of the latent toward zero in each gradient step (beta)" min:"0" max:"1"`
+	LatentBound   float64 `doc:"largest size of a latent value in the search; 0 means no bound" min:"0" max:"1000"`
+	GradientNorm  string  `doc:"norm that the gradient is divided by: l2 in the authors' code, l1 in their text" choices:"l2,l1"`
+	Start         string  `doc:"where a search starts: warm at the last plan's latent, cold at a random one" choices:"warm,cold"`
+}
+
+// ActingSettings say how plans become actions.
+type ActingSettings struct {
+	ReplanEvery int     `doc:"most steps that one plan is followed for" min:"1" max:"256"`
+	ReplanError float64 `doc:"mean squared error of a predicted state above which the plan is dropped early; 0 means never, as in the paper's text" min:"0" max:"1e9"`
+	GreedyAfter int     `doc:"episodes after which the likeliest action is taken instead of a drawn one; 0 means never" min:"0" max:"1000000"`
+	ActionNoise float64 `doc:"standard deviation of a drawn continuous action, in half ranges" min:"0" max:"10"`
+}
+
+// maxValues bounds the weights and activations of a model, at about a gigabyte with their gradients.
+const maxValues = 1 << 27
+
+// resolve fills in what the settings leave to the task, and refuses what does not fit it.
+func (s Settings) resolve(spec gym.Spec) (Settings, error) {
+	if spec.Observation.Kind != gym.BoxKind {
+		return s, fmt.Errorf("generative needs vector observations, and %s gives %v", spec.ID, spec.Observation)
+	}
+	states := spec.Observation.Size()
+	if !slices.ContainsFunc(slices.Concat(s.SquareWeights, s.AbsoluteWeights), func(w float64) bool { return w > 0 }) {
+		return s, fmt.Errorf("generative needs cost weights for %s: set square_weights or absolute_weights to %d numbers, not all 0 "+
+			"(and goal, if the task names none)", spec.ID, states)
+	}
+	if len(s.Goal) == 0 {
+		if len(spec.Goal) == 0 {
+			return s, fmt.Errorf("%s names no goal: set goal to the %d observed values that generative should hold", spec.ID, states)
+		}
+		for _, value := range spec.Goal {
+			s.Goal = append(s.Goal, float64(value))
+		}
+	}
+	perValue := func(key string, list *[]float64, empty float64) error {
+		if len(*list) == 0 {
+			*list = slices.Repeat([]float64{empty}, states)
+		}
+		if len(*list) != states {
+			return fmt.Errorf("%s has %d numbers, and %s observes %d values", key, len(*list), spec.ID, states)
+		}
+		return nil
+	}
+	return s, cmp.Or(perValue("goal", &s.Goal, 0), perValue("scale", &s.Scale, 1),
+		perValue("square_weights", &s.SquareWeights, 0), perValue("absolute_weights", &s.AbsoluteWeights, 0),
+		s.checkSize(states+max(spec.Action.Size(), spec.Action.N)))
+}
+
+func (s Settings) checkSize(rowWidth int) error {
+	perSample := float64(s.Horizon*rowWidth + s.Layers*s.Hidden + s.Latent)
+	if 2*perSample*float64(s.Batch*s.Passes+s.Hidden) > maxValues {
+		return fmt.Errorf("the model would hold more than %d values: lower batch, passes, hidden, layers or horizon", maxValues)
+	}
+	return nil
+}
