@@ -42,12 +42,22 @@ const (
 	tinySquare   = 0x1p-112
 )
 
-// adamStep holds the coefficients of one update, as the kernels read them.
+// adamStep holds the coefficients of one update, in the order that the kernels rely on.
 type adamStep struct {
 	clip, l2, l1 float32
 	beta1, rest1 float32
 	beta2, rest2 float32
 	rate, eps    float32
+
+	tinyWeight, tinyGradient, tinySquare float32
+}
+
+func (s *adamStep) apply(params, grads, m, v []float32) {
+	if vectorised {
+		adamVectors(&params[0], &grads[0], &m[0], &v[0], len(params)/lanes, s)
+	} else {
+		adamPortable(params, grads, m, v, s)
+	}
 }
 
 // Step updates the weights from their gradients, and zeroes the gradients.
@@ -67,13 +77,15 @@ func (a *Adam) Step() {
 		beta2: float32(a.Beta2), rest2: float32(1 - a.Beta2),
 		rate: float32(a.LearningRate * root / (1 - a.decays[0])),
 		eps:  float32(a.Epsilon * root),
+
+		tinyWeight: tinyWeight, tinyGradient: tinyGradient, tinySquare: tinySquare,
 	}
 	weights := biases
 	weights.l2, weights.l1 = float32(2*a.L2), float32(a.L1)
 	for i, n := range a.nets {
 		m, v, w := a.m[i], a.v[i], n.weightCount
-		adamUpdate(n.params[:w], n.grads[:w], m[:w], v[:w], &weights)
-		adamUpdate(n.params[w:], n.grads[w:], m[w:], v[w:], &biases)
+		weights.apply(n.params[:w], n.grads[:w], m[:w], v[:w])
+		biases.apply(n.params[w:], n.grads[w:], m[w:], v[w:])
 		n.changed()
 	}
 }

@@ -38,13 +38,14 @@ func resized(buf []float32, n int) []float32 {
 	return buf[:n]
 }
 
-// load fills m from rows without padding.
+// load fills m from rows without padding, and zeroes its own.
 func (m matrix) load(src []float32) {
 	if m.cols == m.stride {
 		copy(m.data, src)
 		return
 	}
 	for i := range m.rows {
+		*(*[lanes]float32)(m.data[(i+1)*m.stride-lanes:]) = [lanes]float32{}
 		copy(m.row(i), src[i*m.cols:])
 	}
 }
@@ -65,4 +66,37 @@ func (m matrix) values() []float32 {
 	values := make([]float32, m.rows*m.cols)
 	m.store(values)
 	return values
+}
+
+// slice returns the rows from from to to.
+func (m matrix) slice(from, to int) matrix {
+	return matrix{m.data[from*m.stride : to*m.stride], to - from, m.cols, m.stride}
+}
+
+// pack makes m a copy of src with no gaps between its rows.
+func (m *matrix) pack(src matrix) {
+	m.resize(src.rows, src.cols)
+	for i := range src.rows {
+		copy(m.row(i), src.row(i))
+	}
+}
+
+// transpose makes m the transpose of src.
+func (m *matrix) transpose(src matrix) {
+	m.resize(src.stride, src.rows) // whole tiles spill into rows past the last
+	m.rows = src.cols
+	done := 0
+	for ; vectorised && done+lanes <= src.rows; done += lanes {
+		transposeStrip(&m.data[done], m.stride*floatBytes, &src.data[done*src.stride], src.stride*floatBytes, src.stride/lanes)
+	}
+	if done == m.stride {
+		return
+	}
+	for j := range m.rows {
+		row := m.data[j*m.stride:][:m.stride]
+		*(*[lanes]float32)(row[m.stride-lanes:]) = [lanes]float32{}
+		for i := done; i < src.rows; i++ {
+			row[i] = src.data[i*src.stride+j]
+		}
+	}
 }

@@ -14,6 +14,11 @@ type MLP struct {
 	// sweeps each kind at once. Their padding is always zero.
 	params, grads []float32
 	weightCount   int // where the biases start
+
+	// The net's tapes share this scratch memory.
+	work        workspace
+	deltas      [2]matrix // the gradients after and before a layer
+	zeros, ones []float32
 }
 
 // layer is a view into its net's params and grads.
@@ -38,6 +43,7 @@ func NewMLP(sizes ...int) *MLP {
 		biasCount += padded(out)
 	}
 	n.params, n.grads = aligned(n.weightCount+biasCount), aligned(n.weightCount+biasCount)
+	n.zeros, n.ones = aligned(padded(slices.Max(sizes))), slices.Repeat([]float32{1}, chunkRows)
 	w, b := 0, n.weightCount
 	for i := range n.layers {
 		in, out := sizes[i], sizes[i+1]
@@ -118,8 +124,7 @@ func (n *MLP) changed() {
 // backWeights returns the weights as outputs x inputs.
 func (l *layer) backWeights() matrix {
 	if l.stale {
-		l.transposed.resize(l.out, l.in)
-		transpose(l.transposed, l.w)
+		l.transposed.transpose(l.w)
 		l.stale = false
 	}
 	return l.transposed

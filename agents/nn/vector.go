@@ -8,9 +8,11 @@ const sumLanes = 32
 // SumSquares returns the sum of the squares of x.
 func SumSquares(x []float32) float64 {
 	var sums [sumLanes]float32
-	whole := len(x) &^ (sumLanes - 1)
-	addSquares(&sums, x[:whole])
-	addSquaresGo(&sums, x[whole:])
+	if groups := len(x) / sumLanes; vectorised && groups > 0 {
+		squareVectors(&sums, &x[0], groups)
+		x = x[groups*sumLanes:]
+	}
+	squaresPortable(&sums, x)
 	total := 0.0
 	for _, s := range sums {
 		total += float64(s)
@@ -24,7 +26,10 @@ func AddDifference(dst []float32, scale float32, a, b []float32) {
 	if len(a) != len(dst) || len(b) != len(dst) {
 		panic(fmt.Sprintf("nn: AddDifference of lengths %d, %d and %d", len(dst), len(a), len(b)))
 	}
-	whole := len(dst) &^ (lanes - 1)
-	addDifference(dst[:whole], scale, a, b)
-	addDifferenceGo(dst[whole:], scale, a[whole:], b[whole:])
+	done := 0
+	if vectors := len(dst) / lanes; vectorised && vectors > 0 {
+		differenceVectors(&dst[0], &a[0], &b[0], vectors, scale)
+		done = vectors * lanes
+	}
+	differencePortable(dst[done:], scale, a[done:], b[done:])
 }

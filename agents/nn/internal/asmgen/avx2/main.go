@@ -1,0 +1,88 @@
+// Command avx2 writes the AVX2+FMA kernels of package nn. They are declared
+// and documented in kernels.go there.
+package main
+
+import (
+	"fmt"
+
+	. "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// vectorBytes is the size of one register of 8 floats.
+const vectorBytes = 32
+
+// Predicates of VCMPPS. NaN satisfies the negated ones.
+const (
+	notEqual = U8(4)
+	notLess  = U8(5)
+)
+
+func main() {
+	ConstraintExpr("!purego")
+	denseKernel()
+	sparseKernel()
+	nonzerosKernel()
+	transposeKernel()
+	adamKernel()
+	squaresKernel()
+	differenceKernel()
+	Generate()
+}
+
+func param(name string) reg.Register { return Load(Param(name), GP64()) }
+
+func vectors(n int) []reg.VecVirtual {
+	regs := make([]reg.VecVirtual, n)
+	for i := range regs {
+		regs[i] = YMM()
+	}
+	return regs
+}
+
+func zeroVector() reg.VecVirtual {
+	zero := YMM()
+	VXORPS(zero, zero, zero)
+	return zero
+}
+
+func copyOf(r Op) reg.GPVirtual {
+	c := GP64()
+	MOVQ(r, c)
+	return c
+}
+
+// vectorAt addresses the i-th vector from base.
+func vectorAt(base reg.Register, i int) Mem { return Mem{Base: base, Disp: i * vectorBytes} }
+
+var labels int
+
+// newLabel returns a label that no other kernel uses.
+func newLabel(name string) LabelRef {
+	labels++
+	return LabelRef(fmt.Sprintf("%s%d", name, labels))
+}
+
+func place(l LabelRef) { Label(string(l)) }
+
+// placeHot starts an inner loop on a boundary of the instruction fetcher.
+func placeHot(l LabelRef) {
+	Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []Op{U8(32)}})
+	place(l)
+}
+
+// repeat runs body count times, which must be at least once.
+func repeat(count Op, body func()) {
+	loop := newLabel("loop")
+	place(loop)
+	body()
+	DECQ(count)
+	JNZ(loop)
+}
+
+func finish() {
+	VZEROUPPER()
+	RET()
+}

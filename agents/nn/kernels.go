@@ -1,0 +1,43 @@
+//go:build amd64 && !purego
+
+package nn
+
+// The kernels check nothing. Strides are in bytes, counts are at least 1, and
+// rows are whole vectors.
+
+// dense computes a block of 1 or 2 vectors' width.
+//
+//go:noescape
+func dense(k *block)
+
+// sparse computes a block of up to widestSparse vectors' width and maskBits'
+// depth, from those elements of a that k.masks names. They must be adjacent in a row.
+//
+//go:noescape
+func sparse(k *block)
+
+// nonzeros sets a bit in each row's mask for those of its first depth
+// elements that are not zero, and returns how many it set.
+//
+//go:noescape
+func nonzeros(masks *uint64, a *float32, stride, rows, depth int) int
+
+// transposeStrip transposes 8 rows of src, in tiles of 8 columns.
+//
+//go:noescape
+func transposeStrip(dst *float32, dstStride int, src *float32, srcStride, tiles int)
+
+// adamVectors is adamPortable.
+//
+//go:noescape
+func adamVectors(params, grads, m, v *float32, vectors int, s *adamStep)
+
+// squareVectors is squaresPortable, on groups of sumLanes values.
+//
+//go:noescape
+func squareVectors(sums *[sumLanes]float32, x *float32, groups int)
+
+// differenceVectors is differencePortable.
+//
+//go:noescape
+func differenceVectors(dst, a, b *float32, vectors int, scale float32)

@@ -1,0 +1,17 @@
+//go:build !amd64 || purego
+
+package nn
+
+// This build has no kernels. Nothing calls their stand-ins, as vectorised is false.
+
+const vectorBackend = ""
+
+var vectorised = false
+
+func dense(*block)                                         {}
+func sparse(*block)                                        {}
+func nonzeros(*uint64, *float32, int, int, int) int        { return 0 }
+func transposeStrip(*float32, int, *float32, int, int)     {}
+func adamVectors(_, _, _, _ *float32, _ int, _ *adamStep)  {}
+func squareVectors(*[sumLanes]float32, *float32, int)      {}
+func differenceVectors(_, _, _ *float32, _ int, _ float32) {}

@@ -1,0 +1,158 @@
+package nn
+
+// product describes c = start + a·b.
+type product struct {
+	c, a, b matrix
+	// transposeA takes the transpose of a instead.
+	transposeA bool
+	// start holds the first term of each sum, in rows startStride apart; it may be c's own data.
+	start       []float32
+	startStride int
+	// relu zeroes negative results.
+	relu bool
+	// gate, if not nil, is laid out as c and zeroes the results where it is zero.
+	gate []float32
+}
+
+// block is the part of a product that one kernel call computes. The kernels
+// rely on the order of its fields. Strides are in bytes.
+type block struct {
+	c, start, gate, a, b *float32
+	masks                *uint64
+	cStride, startStride int
+	aRow, aStep, bStride int
+	rows, depth, vectors int
+	relu                 bool
+}
+
+const (
+	floatBytes = 4
+	// maskBits is the depth of a slab: the part of a and b that one mask a row describes.
+	maskBits = 64
+	// widestSparse is the most vectors that the sparse kernel keeps in registers.
+	widestSparse = 12
+	// widestDirect is the widest b that is not worth cutting into slabs.
+	widestDirect = 40
+)
+
+// workspace is the scratch memory of products.
+type workspace struct {
+	masks []uint64
+	slab  matrix // of a transposed a
+	panel matrix // of b, contiguous so that it stays in the first cache
+}
+
+func (w *workspace) multiply(p *product) {
+	switch {
+	case !vectorised:
+		multiplyPortable(p)
+	case p.c.rows == 1 && !p.transposeA:
+		multiplyRow(p)
+	case p.b.stride <= widestDirect:
+		multiplyDirect(p)
+	default:
+		w.multiplySlabs(p)
+	}
+}
+
+// aim points k at the columns of c from col on, for the terms of the sums
+// from from to to. Between slabs, the sums rest in c.
+func (p *product) aim(k *block, col, from, to int) {
+	k.c, k.cStride = &p.c.data[col], p.c.stride*floatBytes
+	k.start, k.startStride = k.c, k.cStride
+	if from == 0 {
+		k.start, k.startStride = &p.start[col], p.startStride*floatBytes
+	}
+	k.b, k.bStride = &p.b.data[from*p.b.stride+col], p.b.stride*floatBytes
+	k.rows, k.depth = p.c.rows, to-from
+	if to == p.b.rows {
+		k.relu = p.relu
+		if p.gate != nil {
+			k.gate = &p.gate[col]
+		}
+	}
+}
+
+// panelVectors returns the width of the next panel, given the columns left.
+func panelVectors(left int) int {
+	if left <= widestSparse*lanes {
+		return left / lanes
+	}
+	return 8
+}
+
+// multiplyRow suits a single row, where each weight is used once at most.
+func multiplyRow(p *product) {
+	var mask uint64
+	k := block{masks: &mask}
+	for from := 0; from < p.b.rows; from += maskBits {
+		to := min(from+maskBits, p.b.rows)
+		k.a = &p.a.data[from]
+		nonzeros(&mask, k.a, 0, 1, to-from)
+		for col := 0; col < p.b.stride; col += k.vectors * lanes {
+			p.aim(&k, col, from, to)
+			k.vectors = panelVectors(p.b.stride - col)
+			sparse(&k)
+		}
+	}
+}
+
+// multiplyDirect suits a narrow b, where looking for zeros would not pay.
+func multiplyDirect(p *product) {
+	k := block{a: &p.a.data[0], aRow: p.a.stride * floatBytes, aStep: floatBytes}
+	if p.transposeA {
+		k.aRow, k.aStep = k.aStep, k.aRow
+	}
+	for col := 0; col < p.b.stride; col += 2 * lanes {
+		p.aim(&k, col, 0, p.b.rows)
+		k.vectors = min(2, (p.b.stride-col)/lanes)
+		dense(&k)
+	}
+}
+
+// multiplySlabs skips the zeros of a in each slab that has enough of them.
+func (w *workspace) multiplySlabs(p *product) {
+	rows := p.c.rows
+	if len(w.masks) < rows {
+		w.masks = make([]uint64, 2*rows)
+	}
+	k := block{masks: &w.masks[0], aStep: floatBytes}
+	for from := 0; from < p.b.rows; from += maskBits {
+		to := min(from+maskBits, p.b.rows)
+		if p.transposeA {
+			w.slab.transpose(p.a.slice(from, to))
+			k.a, k.aRow = &w.slab.data[0], w.slab.stride*floatBytes
+		} else {
+			k.a, k.aRow = &p.a.data[from], p.a.stride*floatBytes
+		}
+		count := nonzeros(k.masks, k.a, k.aRow, rows, to-from)
+		for col := 0; col < p.b.stride; {
+			vectors := panelVectors(p.b.stride - col)
+			panel := matrix{p.b.data[from*p.b.stride+col:], to - from, vectors * lanes, p.b.stride}
+			if panel.cols < panel.stride {
+				w.panel.pack(panel)
+				panel = w.panel
+			}
+			kernelWidth := 2
+			skip := skippingPays(count, rows, to-from, vectors)
+			if skip {
+				kernelWidth = vectors
+			}
+			for v := 0; v < vectors; v += kernelWidth {
+				p.aim(&k, col+v*lanes, from, to)
+				k.b, k.bStride, k.vectors = &panel.data[v*lanes], panel.stride*floatBytes, min(kernelWidth, vectors-v)
+				if skip {
+					sparse(&k)
+				} else {
+					dense(&k)
+				}
+			}
+			col += panel.cols
+		}
+	}
+}
+
+// skippingPays compares the kernels' rough costs, in half cycles.
+func skippingPays(nonzero, rows, depth, vectors int) bool {
+	return nonzero*max(8, vectors+2)+rows*30 < rows*depth*vectors
+}
