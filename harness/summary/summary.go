@@ -1,0 +1,129 @@
+package summary
+
+import (
+	"math"
+	"slices"
+
+	"github.com/ctlbench/ctlbench/harness/record"
+	"github.com/ctlbench/ctlbench/harness/stats"
+)
+
+// Study sums up a result folder.
+type Study struct {
+	// Horizon is the episode up to which first successes count, for all arms alike.
+	Horizon int
+	// SolveHorizon is the same for episodes before solve: the latest that every arm that measures it covers.
+	SolveHorizon int
+	// Series are those of the results that have runs, in the same order.
+	Series []Series
+}
+
+// Series sums up one arm on one task.
+type Series struct {
+	*record.Entry
+	Outcomes Runs
+	// Solved is all unknown if Outcomes.WhyNotSolved gives a reason.
+	FirstSuccess, Solved Wait
+	// StepsToFirstSuccess and SecondsToFirstSuccess are Kaplan-Meier medians.
+	StepsToFirstSuccess, SecondsToFirstSuccess stats.Estimate
+	// Steps and Seconds are means over whole runs, of training alone. Seconds are unknown for imported runs.
+	Steps, Seconds stats.Estimate
+	// MeanReturn is over the episodes that MeanReturn.Window gives.
+	MeanReturn stats.Estimate
+	// Evaluation is the mean return of the latest evaluation that all runs have, made after EvaluatedAfter episodes.
+	Evaluation     stats.Estimate
+	EvaluatedAfter int
+	// Trials is nil without a transfer grid.
+	Trials *Transfer
+}
+
+// New sums up the results.
+func New(results *record.Results) *Study {
+	study := &Study{Horizon: results.Study.Horizon}
+	var sources []*record.Series
+	var budgets, solveHorizons []int
+	byTask := map[string][]Runs{}
+	for i := range results.Series {
+		source := &results.Series[i]
+		runs := Runs(source.Outcomes())
+		if len(runs) == 0 {
+			continue
+		}
+		sources, study.Series = append(sources, source), append(study.Series, Series{Entry: &source.Entry, Outcomes: runs})
+		byTask[source.Env], budgets = append(byTask[source.Env], runs), append(budgets, runs.SmallestBudget())
+		if runs.WhyNotSolved() == "" {
+			solveHorizons = append(solveHorizons, runs.SolveHorizon())
+		}
+	}
+	if study.Horizon == 0 && budgets != nil {
+		study.Horizon = slices.Min(budgets)
+	}
+	if solveHorizons != nil {
+		study.SolveHorizon = slices.Min(solveHorizons)
+	}
+	type floors struct{ mean, eval float64 }
+	floor := map[string]floors{}
+	for task, runs := range byTask {
+		floor[task] = floors{MeanReturn.Floor(runs...), EvalReturn.Floor(runs...)}
+	}
+	for i, source := range sources {
+		s := &study.Series[i]
+		s.FirstSuccess, s.Solved = NewWait(s.Outcomes.FirstSuccess(), study.Horizon), NewWait(s.Outcomes.Solved(), study.SolveHorizon)
+		s.MeanReturn = stats.Mean(MeanReturn.Scores(s.Outcomes, floor[s.Env].mean))
+		s.Evaluation, s.EvaluatedAfter = latestEvaluation(source.Runs, floor[s.Env].eval)
+		s.Trials = NewTransfer(source)
+		s.measureCost(source.Runs)
+	}
+	return study
+}
+
+// SolveHorizon returns the most episodes before solve that any of the runs could have shown.
+func (r Runs) SolveHorizon() int {
+	longest := 0
+	for i := range r {
+		if longest = max(longest, r[i].Episodes); r[i].Status == record.Stopped {
+			longest = max(longest, r[i].Budget)
+		}
+	}
+	return longest - record.SolveWindow
+}
+
+func (s *Series) measureCost(runs []record.Run) {
+	steps, seconds := make([]float64, len(runs)), make([]float64, len(runs))
+	for i := range runs {
+		steps[i], seconds[i] = float64(s.Outcomes[i].Steps), runs[i].Timing.Training
+	}
+	s.Steps = stats.Mean(steps).Within(0, math.Inf(1))
+	s.StepsToFirstSuccess = stats.KaplanMeier(s.Outcomes.StepsToFirstSuccess()).Median()
+	s.Seconds, s.SecondsToFirstSuccess = stats.Unknown(len(runs)), stats.Unknown(len(runs))
+	if slices.Max(seconds) > 0 {
+		s.Seconds = stats.Mean(seconds).Within(0, math.Inf(1))
+		s.SecondsToFirstSuccess = stats.KaplanMeier(s.Outcomes.times(func(i int) (float64, bool) {
+			if s.Outcomes[i].FirstSuccess > 0 {
+				return runs[i].Timing.ToFirstSuccess, true
+			}
+			return seconds[i], false
+		})).Median()
+	}
+}
+
+// latestEvaluation relies on all runs of an entry having one schedule.
+func latestEvaluation(runs []record.Run, floor float64) (score stats.Estimate, after int) {
+	shared := math.MaxInt
+	for i := range runs {
+		if runs[i].Status != record.Failed {
+			shared = min(shared, len(runs[i].Evaluations))
+		}
+	}
+	if shared == 0 || shared == math.MaxInt {
+		return stats.Unknown(len(runs)), 0
+	}
+	scores := make([]float64, len(runs))
+	for i := range runs {
+		if scores[i] = floor; runs[i].Status != record.Failed {
+			evaluation := runs[i].Evaluations[shared-1]
+			scores[i], after = evaluation.Episodes.MeanReturn(), evaluation.After
+		}
+	}
+	return stats.Mean(scores), after
+}
