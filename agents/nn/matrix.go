@@ -22,7 +22,7 @@ type matrix struct {
 	rows, cols, stride int
 }
 
-func (m matrix) row(i int) []float32 { return m.data[i*m.stride:][:m.cols] }
+func (m *matrix) row(i int) []float32 { return m.data[i*m.stride:][:m.cols] }
 
 // resize keeps the storage if it is large enough. The contents are undefined.
 func (m *matrix) resize(rows, cols int) {
@@ -39,7 +39,7 @@ func resized(buf []float32, n int) []float32 {
 }
 
 // load fills m from rows without padding, and zeroes its own.
-func (m matrix) load(src []float32) {
+func (m *matrix) load(src []float32) {
 	if m.cols == m.stride {
 		copy(m.data, src)
 		return
@@ -51,7 +51,7 @@ func (m matrix) load(src []float32) {
 }
 
 // store writes the rows of m without padding.
-func (m matrix) store(dst []float32) {
+func (m *matrix) store(dst []float32) {
 	if m.cols == m.stride {
 		copy(dst, m.data)
 		return
@@ -62,14 +62,14 @@ func (m matrix) store(dst []float32) {
 }
 
 // values returns a copy of m without padding.
-func (m matrix) values() []float32 {
+func (m *matrix) values() []float32 {
 	values := make([]float32, m.rows*m.cols)
 	m.store(values)
 	return values
 }
 
 // slice returns the rows from from to to.
-func (m matrix) slice(from, to int) matrix {
+func (m *matrix) slice(from, to int) matrix {
 	return matrix{m.data[from*m.stride : to*m.stride], to - from, m.cols, m.stride}
 }
 

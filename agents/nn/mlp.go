@@ -121,11 +121,10 @@ func (n *MLP) changed() {
 	}
 }
 
-// backWeights returns the weights as outputs x inputs.
-func (l *layer) backWeights() matrix {
+// refresh brings transposed up to date, in the memory that it has.
+func (l *layer) refresh() {
 	if l.stale {
 		l.transposed.transpose(l.w)
 		l.stale = false
 	}
-	return l.transposed
 }

@@ -37,6 +37,8 @@ const (
 
 // workspace is the scratch memory of products.
 type workspace struct {
+	row   rowProgram
+	mask  uint64
 	masks []uint64
 	slab  matrix // of a transposed a
 	panel matrix // of b, contiguous so that it stays in the first cache
@@ -47,7 +49,9 @@ func (w *workspace) multiply(p *product) {
 	case !vectorised:
 		multiplyPortable(p)
 	case p.c.rows == 1 && !p.transposeA:
-		multiplyRow(p)
+		w.row = w.row[:0]
+		w.row.add(p)
+		w.row.run(&w.mask)
 	case p.b.stride <= widestDirect:
 		multiplyDirect(p)
 	default:
@@ -73,27 +77,38 @@ func (p *product) aim(k *block, col, from, to int) {
 	}
 }
 
-// panelVectors returns the width of the next panel, given the columns left.
+// panelVectors returns the width of the next panel, given the columns left. It
+// cuts them into few panels of about one width, in whole cache lines.
 func panelVectors(left int) int {
-	if left <= widestSparse*lanes {
-		return left / lanes
-	}
-	return 8
+	vectors := left / lanes
+	panels := (vectors + widestSparse - 1) / widestSparse
+	return min(vectors, ((vectors+panels-1)/panels+1)&^1)
 }
 
-// multiplyRow suits a single row, where each weight is used once at most.
-func multiplyRow(p *product) {
-	var mask uint64
-	k := block{masks: &mask}
+// rowProgram is a list of kernel calls for products of one row. Those use each
+// weight once at most, so they always skip zeros and never pack.
+type rowProgram []block
+
+// add appends the calls that compute p. They hold on to its memory.
+func (r *rowProgram) add(p *product) {
 	for from := 0; from < p.b.rows; from += maskBits {
-		to := min(from+maskBits, p.b.rows)
-		k.a = &p.a.data[from]
-		nonzeros(&mask, k.a, 0, 1, to-from)
+		k := block{a: &p.a.data[from]}
 		for col := 0; col < p.b.stride; col += k.vectors * lanes {
-			p.aim(&k, col, from, to)
+			p.aim(&k, col, from, min(from+maskBits, p.b.rows))
 			k.vectors = panelVectors(p.b.stride - col)
-			sparse(&k)
+			*r = append(*r, k)
 		}
+	}
+}
+
+func (r rowProgram) run(mask *uint64) {
+	for i := range r {
+		k := &r[i]
+		if i == 0 || k.a != r[i-1].a {
+			nonzeros(mask, k.a, 0, 1, k.depth)
+		}
+		k.masks = mask
+		sparse(k)
 	}
 }
 
@@ -154,5 +169,5 @@ func (w *workspace) multiplySlabs(p *product) {
 
 // skippingPays compares the kernels' rough costs, in half cycles.
 func skippingPays(nonzero, rows, depth, vectors int) bool {
-	return nonzero*max(8, vectors+2)+rows*30 < rows*depth*vectors
+	return nonzero*max(8, vectors+1)+rows*60 < rows*depth*vectors
 }

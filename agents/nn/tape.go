@@ -1,6 +1,9 @@
 package nn
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // chunkRows is how many rows go through all layers together, so that they stay in cache.
 const chunkRows = 256
@@ -9,36 +12,55 @@ const chunkRows = 256
 // backward pass needs. It can be reused with any batch size.
 type Tape struct {
 	net    *MLP
-	acts   []matrix // acts[i] is the input of layer i; the last is the output
+	layers []*layer
+	acts   []matrix // acts[i] is the input of layers[i]; the last is the output
 	output []float32
+	// A planner runs one row millions of times, so its kernel calls are worked
+	// out once. Both programs are empty for other batches.
+	forward, inputGradient rowProgram
+	rowDeltas              []matrix // for inputGradient, laid out as acts
 }
 
 // NewTape returns a tape that runs n.
-func (n *MLP) NewTape() *Tape { return &Tape{net: n, acts: make([]matrix, len(n.sizes))} }
+func (n *MLP) NewTape() *Tape {
+	t := &Tape{net: n, acts: make([]matrix, len(n.sizes)), rowDeltas: make([]matrix, len(n.sizes))}
+	for i := range n.layers {
+		t.layers = append(t.layers, &n.layers[i])
+	}
+	return t
+}
+
+// NewTapeWithout returns a tape that runs n but for one layer, counted from 0.
+// That must be a square layer between two others.
+func (n *MLP) NewTapeWithout(layer int) *Tape {
+	if layer < 1 || layer > len(n.layers)-2 || n.sizes[layer] != n.sizes[layer+1] {
+		panic(fmt.Sprintf("nn: layer %d of %v is not a square one between two others", layer, n.sizes))
+	}
+	t := n.NewTape()
+	t.layers = slices.Delete(t.layers, layer, layer+1)
+	t.acts, t.rowDeltas = t.acts[1:], t.rowDeltas[1:]
+	return t
+}
 
 // Forward returns the outputs for the rows of x, and keeps a copy of x. The
 // result belongs to the tape until its next Forward; the caller may overwrite it.
 func (t *Tape) Forward(x []float32) []float32 {
-	n := t.net
-	if len(x) == 0 || len(x) != t.acts[0].rows*n.Inputs() {
+	first, last := &t.acts[0], &t.acts[len(t.layers)]
+	if len(x) == 0 || len(x) != first.rows*first.cols {
 		t.resize(len(x))
 	}
-	t.acts[0].load(x)
-	rows := t.acts[0].rows
-	for from := 0; from < rows; from += chunkRows {
-		to := min(from+chunkRows, rows)
-		for i := range n.layers {
-			l, in, out := &n.layers[i], t.acts[i].slice(from, to), t.acts[i+1].slice(from, to)
-			n.work.multiply(&product{c: out, a: in, b: l.w, start: l.b, relu: i < len(n.layers)-1})
-		}
+	first.load(x)
+	if len(t.forward) > 0 {
+		t.forward.run(&t.net.work.mask)
+	} else {
+		t.forwardChunks()
 	}
-	last := &t.acts[len(n.layers)]
-	if last.cols == last.stride {
-		return last.data
+	if last.rows == 1 || last.cols == last.stride {
+		return slices.Clip(last.data[:last.rows*last.cols])
 	}
-	t.output = resized(t.output, rows*last.cols)
+	t.output = resized(t.output, last.rows*last.cols)
 	last.store(t.output)
-	return t.output
+	return slices.Clip(t.output)
 }
 
 func (t *Tape) resize(values int) {
@@ -46,51 +68,109 @@ func (t *Tape) resize(values int) {
 	if values == 0 || values%inputs != 0 {
 		panic(fmt.Sprintf("nn: %d values are not rows of %d inputs", values, inputs))
 	}
-	for i, size := range t.net.sizes {
-		t.acts[i].resize(values/inputs, size)
+	rows := values / inputs
+	t.acts[0].resize(rows, inputs)
+	for i, l := range t.layers {
+		t.acts[i+1].resize(rows, l.out)
 	}
+	t.forward, t.inputGradient = t.forward[:0], t.inputGradient[:0]
+	if vectorised && rows == 1 {
+		for i := range t.layers {
+			p := t.forwardProduct(i, 0, 1)
+			t.forward.add(&p)
+		}
+	}
+}
+
+func (t *Tape) forwardChunks() {
+	rows := t.acts[0].rows
+	for from := 0; from < rows; from += chunkRows {
+		for i := range t.layers {
+			p := t.forwardProduct(i, from, min(from+chunkRows, rows))
+			t.net.work.multiply(&p)
+		}
+	}
+}
+
+// forwardProduct takes some rows through layers[i].
+func (t *Tape) forwardProduct(i, from, to int) product {
+	l := t.layers[i]
+	return product{c: t.acts[i+1].slice(from, to), a: t.acts[i].slice(from, to), b: l.w, start: l.b, relu: i < len(t.layers)-1}
+}
+
+// backwardProduct takes the gradient of the rows that begin at from back
+// through layers[i] and the ReLU before it. It resizes before.
+func (t *Tape) backwardProduct(i, from int, before, after *matrix) product {
+	l, in := t.layers[i], &t.acts[i]
+	l.refresh()
+	before.resize(after.rows, l.in)
+	p := product{c: *before, a: *after, b: l.transposed, start: t.net.zeros}
+	if i > 0 {
+		p.gate = in.data[from*in.stride:]
+	}
+	return p
 }
 
 // Backward takes dy, the gradient of a loss with respect to the last Forward's
 // outputs, and adds the gradients of the weights to the net's. Unless dx is
 // nil, it overwrites dx with the gradient with respect to the inputs. The two
 // must not overlap.
-func (t *Tape) Backward(dx, dy []float32) { t.backward(dx, dy, true) }
+func (t *Tape) Backward(dx, dy []float32) {
+	t.check(dx, dy)
+	t.backwardChunks(dx, dy, true)
+}
 
 // InputGradient is Backward without the gradients of the weights. With one
 // row, zeros in dy cost nothing.
-func (t *Tape) InputGradient(dx, dy []float32) { t.backward(dx, dy, false) }
-
-func (t *Tape) backward(dx, dy []float32, train bool) {
-	n, rows := t.net, t.acts[0].rows
-	inputs, outputs := n.Inputs(), n.Outputs()
-	if rows == 0 || len(dy) != rows*outputs || dx != nil && len(dx) != rows*inputs {
-		panic(fmt.Sprintf("nn: gradients of %d inputs and %d outputs do not fit a forward pass of %d rows through %v",
-			len(dx), len(dy), rows, n.sizes))
+func (t *Tape) InputGradient(dx, dy []float32) {
+	t.check(dx, dy)
+	if len(t.forward) == 0 {
+		t.backwardChunks(dx, dy, false)
+		return
 	}
+	last := &t.rowDeltas[len(t.layers)]
+	if len(t.inputGradient) == 0 {
+		last.resize(1, len(dy))
+		for i := range slices.Backward(t.layers) {
+			p := t.backwardProduct(i, 0, &t.rowDeltas[i], &t.rowDeltas[i+1])
+			t.inputGradient.add(&p)
+		}
+	}
+	for _, l := range t.layers {
+		l.refresh()
+	}
+	copy(last.data, dy)
+	t.inputGradient.run(&t.net.work.mask)
+	copy(dx, t.rowDeltas[0].data)
+}
+
+func (t *Tape) check(dx, dy []float32) {
+	first, last := &t.acts[0], &t.acts[len(t.layers)]
+	if first.rows == 0 || len(dy) != last.rows*last.cols || dx != nil && len(dx) != first.rows*first.cols {
+		panic(fmt.Sprintf("nn: gradients of %d inputs and %d outputs do not fit a forward pass of %d rows through %v",
+			len(dx), len(dy), first.rows, t.net.sizes))
+	}
+}
+
+func (t *Tape) backwardChunks(dx, dy []float32, train bool) {
+	n, rows := t.net, t.acts[0].rows
 	for from := 0; from < rows; from += chunkRows {
 		to := min(from+chunkRows, rows)
 		after, before := &n.deltas[0], &n.deltas[1]
-		after.resize(to-from, outputs)
-		after.load(dy[from*outputs:])
-		for i := len(n.layers) - 1; i >= 0; i-- {
-			l, in := &n.layers[i], t.acts[i].slice(from, to)
+		after.resize(to-from, n.Outputs())
+		after.load(dy[from*n.Outputs():])
+		for i, l := range slices.Backward(t.layers) {
 			if train {
-				n.addGradients(l, in, *after)
+				n.addGradients(l, t.acts[i].slice(from, to), *after)
 			}
-			if i == 0 && dx == nil {
-				break
+			if i > 0 || dx != nil {
+				p := t.backwardProduct(i, from, before, after)
+				n.work.multiply(&p)
+				after, before = before, after
 			}
-			before.resize(to-from, l.in)
-			back := product{c: *before, a: *after, b: l.backWeights(), start: n.zeros}
-			if i > 0 {
-				back.gate = in.data
-			}
-			n.work.multiply(&back)
-			after, before = before, after
 		}
 		if dx != nil {
-			after.store(dx[from*inputs:])
+			after.store(dx[from*n.Inputs():])
 		}
 	}
 }
