@@ -143,14 +143,16 @@ func (s *Saved) readLog(path string) error {
 		return err
 	}
 	defer file.Close()
-	reader, headed := bufio.NewReaderSize(file, 1<<16), false
 	warn := func(format string, args ...any) {
 		s.Warnings = append(s.Warnings, path+fmt.Sprintf(format, args...))
 	}
+	var header *line
+	var finished, failed bool
+	reader := bufio.NewReaderSize(file, 1<<16)
 	for number := 1; ; number++ {
 		text, err := reader.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
-			return nil // an unfinished line is a write under way, or one that a kill cut short
+			break // an unfinished line is a write under way, or one that a kill cut short
 		} else if err != nil {
 			return err
 		}
@@ -165,13 +167,17 @@ func (s *Saved) readLog(path string) error {
 				warn(" is left out: an earlier log of its arm differs (%s)", strings.Join(s.Entry.Differences(l.Entry), "; "))
 				return nil
 			}
-			if s.Entry, headed = l.Entry, true; !slices.Contains(s.Builds, l.Build) {
-				s.Builds = append(s.Builds, l.Build)
-			}
-		case l.Run != nil && headed:
+			s.Entry, header = l.Entry, &l
+		case l.Run != nil && header != nil:
 			s.add(l.Run)
+			finished, failed = finished || l.Run.Status != record.Failed, failed || l.Run.Status == record.Failed
 		}
 	}
+	// A build that only failed has shown nothing about the runs that others finish.
+	if header != nil && (finished || !failed) {
+		s.Builds = append(s.Builds, header.Build)
+	}
+	return nil
 }
 
 // ErrNoRecords is the error for a folder that has tables but not the logs behind them, as a published one does.

@@ -99,8 +99,8 @@ func Merge(dir string, sources []string) (warnings []string, err error) {
 }
 
 // Gaps returns the requested runs that the results lack, or hold too few episodes of.
-func (m *Manifest) Gaps(results *record.Results) (gaps []record.Request) {
-	for _, request := range m.Requests {
+func Gaps(requests []record.Request, results *record.Results) (gaps []record.Request) {
+	for _, request := range requests {
 		i := slices.IndexFunc(results.Series, func(s record.Series) bool { return s.Arm == request.Arm && s.Env == request.Env })
 		if i >= 0 {
 			series := &results.Series[i]

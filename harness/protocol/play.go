@@ -1,0 +1,120 @@
+package protocol
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/ctlbench/ctlbench/agents"
+	"github.com/ctlbench/ctlbench/gym"
+	"github.com/ctlbench/ctlbench/harness/record"
+)
+
+// Step is a moment of an episode. Its slices are borrowed.
+type Step struct {
+	// Number is 0 for the start state, which has no Action.
+	Number      int
+	Obs, Action []float32
+	Reward      float64
+	End         gym.End
+	Env         gym.Env
+	// Goal is the goal for the next action in a transfer trial, and otherwise nil.
+	Goal []float32
+}
+
+// play runs one episode. It is the only loop that steps a task, and so the place where
+// faults of agents and tasks are caught. The hook, if any, sees each step before Watch does.
+func (s *Session) play(env gym.Env, agent agents.Agent, limit int, hook func(*Step) error) (record.Episode, error) {
+	var episode record.Episode
+	obs, next, action, actions := s.obs, s.next, s.action, &s.Spec.Action
+	clear(action)
+	if err := env.Reset(obs); err != nil {
+		return episode, fmt.Errorf("the task's reset: %w", err)
+	}
+	if !finite(obs) {
+		return episode, fmt.Errorf("the task's first observation is not finite: %s", brief(obs))
+	}
+	watched := hook != nil || s.Watch != nil
+	var seen *Step
+	if watched {
+		seen = &Step{Obs: obs, Env: env}
+		if err := s.show(seen, hook); err != nil {
+			return episode, err
+		}
+	}
+	trace := uint32(traceStart)
+	for step := 1; ; step++ {
+		if err := agent.Act(action, obs); err != nil {
+			return episode, fmt.Errorf("step %d: the agent's Act: %w", step, err)
+		}
+		if !actions.Contains(action) {
+			return episode, fmt.Errorf("step %d: the action %s is outside %v", step, brief(action), *actions)
+		}
+		trace = fold(trace, action)
+		reward, end, err := env.Step(next, action)
+		switch {
+		case err != nil:
+			return episode, fmt.Errorf("step %d: the task: %w", step, err)
+		case !finite(next) || !(math.Abs(episode.Return+reward) <= math.MaxFloat32):
+			return episode, fmt.Errorf("step %d: the task's observation %s or reward %v is not finite", step, brief(next), reward)
+		case end > gym.Truncated || end == gym.Running && step >= limit:
+			return episode, fmt.Errorf("step %d: the task is %v, with a step limit of %d", step, end, limit)
+		}
+		episode.Return += reward
+		if err := agent.Observe(agents.Transition{Obs: obs, Action: action, Next: next, Reward: reward, End: end}); err != nil {
+			return episode, fmt.Errorf("step %d: the agent's Observe: %w", step, err)
+		}
+		if s.pulse.Load() != stepping && !s.pulse.CompareAndSwap(asked, stepping) {
+			return episode, errClosed
+		}
+		if watched {
+			*seen = Step{Number: step, Obs: next, Action: action, Reward: reward, End: end, Env: env}
+			if err := s.show(seen, hook); err != nil {
+				return episode, err
+			}
+		}
+		if end != gym.Running {
+			episode.Steps, episode.End, episode.Trace = int32(step), end, uint16(fold(trace, next)>>16)
+			return episode, nil
+		}
+		obs, next = next, obs
+	}
+}
+
+func (s *Session) show(step *Step, hook func(*Step) error) error {
+	if hook != nil {
+		if err := hook(step); err != nil {
+			return err
+		}
+	}
+	if s.Watch != nil {
+		return s.Watch(*step)
+	}
+	return nil
+}
+
+func finite(values []float32) bool {
+	const exponent = 0x7f800000
+	for _, v := range values {
+		if math.Float32bits(v)&exponent == exponent {
+			return false
+		}
+	}
+	return true
+}
+
+const traceStart = 2166136261
+
+// fold adds values to a checksum. The shift brings a float's high bits down, where the product spreads them.
+func fold(trace uint32, values []float32) uint32 {
+	for _, v := range values {
+		trace = (trace ^ trace>>15 ^ math.Float32bits(v)) * 0x9e3779b1
+	}
+	return trace
+}
+
+func brief(values []float32) string {
+	if len(values) > 8 {
+		return fmt.Sprintf("%v...", values[:8])
+	}
+	return fmt.Sprint(values)
+}

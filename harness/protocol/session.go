@@ -1,0 +1,182 @@
+package protocol
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/ctlbench/ctlbench/agents"
+	"github.com/ctlbench/ctlbench/gym"
+	"github.com/ctlbench/ctlbench/harness/record"
+	"github.com/ctlbench/ctlbench/harness/store"
+)
+
+// Session is one run in progress. One goroutine drives it; Stalled, Episodes and Close are for any.
+type Session struct {
+	*Setup
+	Run   record.Run
+	Agent agents.Agent
+	// Watch, if not nil, sees every step of the next episodes and trials.
+	Watch func(Step) error
+
+	env, scoringEnv   gym.Env
+	obs, next, action []float32
+	pulse             atomic.Int32
+
+	mu     sync.Mutex // guards Run.Episodes and opened
+	opened []any
+}
+
+// The states of a session's pulse. Asking costs the stepping goroutine one plain load a step.
+const (
+	stepping = iota
+	asked
+	closed
+)
+
+var errClosed = errors.New("the run was closed")
+
+// NewSession returns a run that is ready to Start. It must be closed.
+func (s *Setup) NewSession(seed uint64) *Session {
+	size := s.Spec.Observation.Size()
+	return &Session{Setup: s, Run: record.Run{Seed: seed},
+		obs: make([]float32, size), next: make([]float32, size), action: make([]float32, s.Spec.Action.Size())}
+}
+
+// Start makes the task and the agent.
+func (s *Session) Start() (err error) {
+	if s.env, err = s.TaskFactory.New(s.TaskSettings); err != nil {
+		return err
+	}
+	s.closeLater(s.env)
+	s.env.Seed(s.Run.Seed)
+	// The task's own spec, so that a study's success rule cannot change a run.
+	if s.Agent, err = s.AgentFactory.New(s.env.Spec(), s.AgentSettings, stream(s.Run.Seed, agentStream)); err != nil {
+		return err
+	}
+	s.closeLater(s.Agent)
+	if s.Weights == "" {
+		return nil
+	}
+	model, err := s.model()
+	if err != nil {
+		return err
+	}
+	weights, sum, err := store.ReadModel(s.WeightsPath(s.Run.Seed))
+	if err != nil {
+		return err
+	}
+	s.Run.WeightsSum = sum
+	return model.LoadWeights(weights)
+}
+
+func (s *Session) model() (agents.Model, error) {
+	if model, is := s.Agent.(agents.Model); is {
+		return model, nil
+	}
+	return nil, lacks(nil, "%s has no weights (it is not an agents.Model)", s.AgentFactory.Name)
+}
+
+// Model returns the agent's weights. The error is errors.ErrUnsupported if it has none.
+func (s *Session) Model() (map[string]agents.Array, error) {
+	model, err := s.model()
+	if err != nil {
+		return nil, err
+	}
+	return model.Weights()
+}
+
+// Train plays one training episode.
+func (s *Session) Train() error {
+	episode, err := s.play(s.env, s.Agent, s.Spec.StepLimit, nil)
+	if err != nil {
+		return fmt.Errorf("episode %d: %w", len(s.Run.Episodes)+1, err)
+	}
+	s.mu.Lock()
+	s.Run.Episodes = append(s.Run.Episodes, episode)
+	s.mu.Unlock()
+	return nil
+}
+
+// Scoring returns the next piece of scoring that is due before training may go on, or nil.
+func (s *Session) Scoring() func() error {
+	trained := len(s.Run.Episodes)
+	switch {
+	case s.Evaluate != nil && len(s.Run.Evaluations) < trained/s.Evaluate.Every:
+		return s.evaluate
+	case s.Transfer != nil && trained == s.Transfer.After && len(s.Run.Trials) < trialCount(s.Transfer):
+		return s.nextTrial
+	}
+	return nil
+}
+
+// Snapshot returns the state of the agent and the task between episodes.
+// The error is errors.ErrUnsupported if either has no snapshots.
+func (s *Session) Snapshot() (agent, task []byte, err error) {
+	agentState, taskState, err := s.snapshotters()
+	if err != nil {
+		return nil, nil, err
+	}
+	if task, err = taskState.Snapshot(); err != nil {
+		return nil, nil, err
+	}
+	agent, err = agentState.Snapshot()
+	return agent, task, err
+}
+
+// Restore moves a started session to a checkpoint.
+func (s *Session) Restore(checkpoint *store.Checkpoint) error {
+	agentState, taskState, err := s.snapshotters()
+	if err == nil {
+		err = errors.Join(agentState.Restore(checkpoint.Agent), taskState.Restore(checkpoint.Task))
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err == nil {
+		s.Run = *checkpoint.Run
+	}
+	return err
+}
+
+func (s *Session) snapshotters() (agent, task gym.Snapshotter, err error) {
+	agent, agentCan := s.Agent.(gym.Snapshotter)
+	task, taskCan := s.env.(gym.Snapshotter)
+	if !agentCan || !taskCan {
+		return nil, nil, errors.ErrUnsupported
+	}
+	return agent, task, nil
+}
+
+// Stalled reports whether no step has been made since it was last called.
+func (s *Session) Stalled() bool { return !s.pulse.CompareAndSwap(stepping, asked) }
+
+// Episodes returns the training episodes so far.
+func (s *Session) Episodes() record.Episodes {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clip(s.Run.Episodes)
+}
+
+func (s *Session) closeLater(resource any) {
+	s.mu.Lock()
+	s.opened = append(s.opened, resource)
+	s.mu.Unlock()
+	if s.pulse.Load() == closed {
+		s.Close()
+	}
+}
+
+// Close ends the run at its next step, and closes the agent and the tasks, which frees a call that hangs in a child process.
+func (s *Session) Close() (err error) {
+	s.pulse.Store(closed)
+	s.mu.Lock()
+	opened := s.opened
+	s.opened = nil
+	s.mu.Unlock()
+	for _, resource := range opened {
+		err = errors.Join(err, closeIfCloser(resource))
+	}
+	return err
+}

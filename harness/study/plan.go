@@ -1,0 +1,67 @@
+package study
+
+import (
+	"slices"
+
+	"github.com/ctlbench/ctlbench/harness/protocol"
+	"github.com/ctlbench/ctlbench/harness/record"
+)
+
+// Plan is a resolved study: everything in it has been looked up and tried.
+type Plan struct {
+	Study record.Study
+	Jobs  []*Job
+	// Requests are those of the whole study, also in the plan of one shard.
+	Requests []record.Request
+}
+
+// Job is the runs that a plan wants of one entry. No seed is in two requests.
+type Job struct {
+	*protocol.Setup
+	Requests []record.Request
+}
+
+// Runs returns the number of runs in the plan's jobs.
+func (p *Plan) Runs() (count int) {
+	for _, job := range p.Jobs {
+		for _, request := range job.Requests {
+			count += len(request.Seeds)
+		}
+	}
+	return count
+}
+
+// Shard returns part index, from 1, of count. Runs are dealt out in turn, so that each part gets its share of every arm.
+func (p *Plan) Shard(index, count int) *Plan {
+	shard, dealt := &Plan{Study: p.Study, Requests: p.Requests}, 0
+	for _, job := range p.Jobs {
+		part := &Job{Setup: job.Setup}
+		for _, request := range job.Requests {
+			request.Seeds = slices.DeleteFunc(slices.Clone(request.Seeds), func(uint64) bool {
+				dealt++
+				return (dealt-1)%count != index-1
+			})
+			if len(request.Seeds) > 0 {
+				part.Requests = append(part.Requests, request)
+			}
+		}
+		if len(part.Requests) > 0 {
+			shard.Jobs = append(shard.Jobs, part)
+		}
+	}
+	return shard
+}
+
+// want adds a request for the seeds that the job does not have yet, and returns how many those are.
+func (j *Job) want(seeds record.Seeds, budget record.Budget) int {
+	for _, earlier := range j.Requests {
+		seeds = slices.DeleteFunc(slices.Clone(seeds), func(seed uint64) bool {
+			_, taken := slices.BinarySearch(earlier.Seeds, seed)
+			return taken
+		})
+	}
+	if len(seeds) > 0 {
+		j.Requests = append(j.Requests, record.Request{Arm: j.Arm, Env: j.Env, Seeds: seeds, Budget: budget})
+	}
+	return len(seeds)
+}

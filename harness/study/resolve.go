@@ -1,0 +1,245 @@
+package study
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ctlbench/ctlbench/agents"
+	"github.com/ctlbench/ctlbench/gym"
+	"github.com/ctlbench/ctlbench/harness/protocol"
+	"github.com/ctlbench/ctlbench/harness/record"
+	"github.com/ctlbench/ctlbench/internal/choice"
+)
+
+// resolver holds what the arms of one study share while they become jobs.
+type resolver struct {
+	*Study
+	flags    *Flags
+	success  gym.Success
+	evaluate *record.Evaluate
+	transfer *record.Transfer
+
+	studySet, studyEnvSet, flagSet, flagEnvSet []*change
+
+	plan   *Plan
+	jobs   map[[2]string]*Job
+	tasks  map[string]gym.Factory
+	labels []string
+	runs   int
+}
+
+// Resolve applies the flags to the study, looks up every name, and tries every agent on its tasks.
+func (s *Study) Resolve(flags *Flags) (*Plan, error) {
+	arms, err := s.arms(flags)
+	if err != nil {
+		return nil, err
+	}
+	r, err := s.newResolver(flags)
+	if err != nil {
+		return nil, err
+	}
+	for i := range arms {
+		if err := r.addArm(&arms[i]); err != nil {
+			return nil, err
+		}
+	}
+	mustApply := slices.Concat(r.flagSet, r.flagEnvSet)
+	// The study's own settings may be for arms and tasks that the flags left out.
+	if len(flags.Agents)+len(flags.Only)+len(flags.Envs) == 0 {
+		mustApply = slices.Concat(r.studySet, r.studyEnvSet, mustApply)
+	}
+	for _, label := range flags.Only {
+		if !slices.Contains(r.labels, label) {
+			return nil, choice.Unknown("arm", label, r.labels)
+		}
+	}
+	if err := unapplied(mustApply, r.labels); err != nil {
+		return nil, err
+	}
+	for _, job := range r.plan.Jobs {
+		if err := job.Try(job.Requests[0].Seeds[0]); err != nil {
+			return nil, fmt.Errorf("%s: %w", job.Name(), err)
+		}
+		r.plan.Requests = append(r.plan.Requests, job.Requests...)
+	}
+	return r.plan, nil
+}
+
+func (s *Study) newResolver(flags *Flags) (*resolver, error) {
+	r := &resolver{Study: s, flags: flags, jobs: map[[2]string]*Job{}, tasks: map[string]gym.Factory{},
+		studySet: s.source.changes(0, s.Set), studyEnvSet: s.source.changes(0, s.EnvSet),
+		plan: &Plan{Study: record.Study{Name: s.Name, Description: s.Description, Profile: s.profile, Horizon: s.Horizon}}}
+	var problems [6]error
+	r.flagSet, problems[0] = parseAssignments("--set", flags.Set)
+	r.flagEnvSet, problems[1] = parseAssignments("--env-set", flags.EnvSet)
+	r.evaluate, problems[2] = s.evaluation(flags)
+	r.transfer, problems[3] = s.transfer()
+	problems[4] = r.success.UnmarshalText([]byte(cmp.Or(flags.Success, s.Success)))
+	problems[5] = within("horizon", s.Horizon, 0, MaxEpisodes)
+	return r, errors.Join(problems[:]...)
+}
+
+// blame puts the line of an arm's key before an error, unless a flag gave the value.
+func (r *resolver) blame(arm *Arm, key string, flagged bool, err error) error {
+	if flagged {
+		return err
+	}
+	return r.source.at(arm.number, key, err)
+}
+
+func (r *resolver) addArm(arm *Arm) error {
+	points, err := arm.points()
+	if err != nil {
+		return r.source.at(arm.number, "", err)
+	}
+	r.addLabel(arm.Label)
+	selected := slices.DeleteFunc(slices.Clone(points), func(p point) bool {
+		label := p.label(arm.Label)
+		r.addLabel(label)
+		return len(r.flags.Only) > 0 && !slices.Contains(r.flags.Only, label) && !slices.Contains(r.flags.Only, arm.Label)
+	})
+	if len(selected) == 0 {
+		return nil
+	}
+	seeds, err := arm.seeds()
+	if err != nil {
+		return r.blame(arm, "seeds", r.flags.Seeds != nil, err)
+	}
+	budget, err := arm.budget(r.transfer != nil)
+	if err != nil {
+		return r.blame(arm, "", r.flags.Episodes != nil || r.flags.Steps != nil || r.flags.StopAt != "", err)
+	}
+	agent, err := agents.Open(arm.Agent)
+	if err != nil {
+		return r.blame(arm, "agent", arm.number == 0, err)
+	}
+	if len(arm.envs()) == 0 {
+		return r.source.at(arm.number, "envs", errors.New("the list of tasks is empty"))
+	}
+	for _, p := range selected {
+		set, envSet := r.changesAt(arm, p)
+		for _, name := range arm.envs() {
+			task, err := r.task(name)
+			if err != nil {
+				return r.blame(arm, "envs", len(r.flags.Envs) > 0, err)
+			}
+			setup := &protocol.Setup{AgentFactory: agent, TaskFactory: task}
+			if err := r.configure(setup, arm, p.label(arm.Label), set, envSet); err != nil {
+				return err
+			}
+			setup.Sweep = p.sweep(arm.Label, points, setup.AgentSettings, setup.TaskSettings)
+			if repeatsBase(p, arm.Label, setup, r.jobs) {
+				continue
+			}
+			if err := r.addJob(setup, seeds, budget); err != nil {
+				return r.source.at(arm.number, "", err)
+			}
+		}
+		// Flags may have replaced the tasks that the arm's own task settings were for.
+		if len(r.flags.Envs) > 0 {
+			envSet = slices.DeleteFunc(envSet, func(c *change) bool { return !c.swept })
+		}
+		if err := unapplied(slices.Concat(set, envSet), nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *resolver) addLabel(label string) {
+	if !slices.Contains(r.labels, label) {
+		r.labels = append(r.labels, label)
+	}
+}
+
+// repeatsBase reports whether a varied value is the one that the unchanged arm has already.
+func repeatsBase(p point, base string, setup *protocol.Setup, jobs map[[2]string]*Job) bool {
+	if p.varied == "" {
+		return false
+	}
+	unvaried := point{values: map[string]any{}}
+	for key, value := range p.values {
+		if key != p.varied {
+			unvaried.values[key] = value
+		}
+	}
+	job := jobs[[2]string{unvaried.label(base), setup.Env}]
+	return job != nil && job.Sweep.Values[p.varied] == setup.Sweep.Values[p.varied]
+}
+
+// changesAt returns the arm's own changes to its agent and its tasks, at a point of its sweep.
+func (r *resolver) changesAt(arm *Arm, p point) (set, envSet []*change) {
+	set, envSet = r.source.changes(arm.number, arm.Set), r.source.changes(arm.number, arm.EnvSet)
+	for _, c := range r.source.changes(arm.number, p.values) {
+		var isTask bool
+		if c.key, isTask = strings.CutPrefix(c.key, envPrefix); isTask {
+			envSet = append(envSet, c)
+		} else {
+			set = append(set, c)
+		}
+		c.swept = true
+	}
+	return set, envSet
+}
+
+func (r *resolver) task(name string) (task gym.Factory, err error) {
+	task, known := r.tasks[name]
+	if !known {
+		task, err = gym.Open(name)
+		r.tasks[name] = task
+	}
+	return task, err
+}
+
+// configure gives a setup its settings and its entry.
+func (r *resolver) configure(s *protocol.Setup, arm *Arm, label string, set, envSet []*change) (err error) {
+	agent, task := s.AgentFactory, s.TaskFactory
+	if s.TaskSettings, err = apply(task.Defaults, slices.Concat(r.studyEnvSet, envSet, r.flagEnvSet), label, arm.Label); err != nil {
+		return err
+	}
+	spec, err := protocol.SpecOf(task, s.TaskSettings)
+	if err != nil {
+		return fmt.Errorf("%s: %w", task.Name, err)
+	}
+	preset := agent.Defaults(spec)
+	if s.AgentSettings, err = apply(preset, slices.Concat(r.studySet, set, r.flagSet), label, arm.Label); err != nil {
+		return err
+	}
+	if spec.Success = cmp.Or(r.success, spec.Success); spec.Success == (gym.Success{}) {
+		return fmt.Errorf("%s does not say what a success is: add --success survive or --success 'return>=X'", spec.ID)
+	}
+	s.Entry = record.Entry{
+		Arm: label, Env: spec.ID, Given: string(agent.Given), Spec: spec, Weights: arm.Weights, Evaluate: r.evaluate,
+		Agent: component(agent.Name, agent.Version, agent.External, preset, s.AgentSettings),
+		Task:  component(task.Name, task.Version, task.External, task.Defaults, s.TaskSettings),
+	}
+	if s.Weights != "" {
+		s.Given += ", trained weights"
+	}
+	return errors.Join(checkLabel(s.Arm), checkLabel(s.Env))
+}
+
+func (r *resolver) addJob(setup *protocol.Setup, seeds record.Seeds, budget record.Budget) error {
+	if r.transfer != nil {
+		setup.Transfer = new(*r.transfer)
+		setup.Transfer.After = budget.Episodes
+	}
+	if budget.StopAt == record.Solved && setup.Spec.SolveReturn == nil {
+		return fmt.Errorf("%s has no solve threshold to stop at", setup.Env)
+	}
+	job := r.jobs[[2]string{setup.Arm, setup.Env}]
+	if job == nil {
+		job = &Job{Setup: setup}
+		r.jobs[[2]string{setup.Arm, setup.Env}], r.plan.Jobs = job, append(r.plan.Jobs, job)
+	} else if differences := job.Differences(&setup.Entry); len(differences) > 0 {
+		return fmt.Errorf("%s is there twice, with differences (%s): give one another label", job.Name(), strings.Join(differences, "; "))
+	}
+	r.plan.Study.Horizon = min(r.plan.Study.Horizon, budget.Episodes)
+	if r.runs += job.want(seeds, budget); r.runs > record.MaxRuns || len(r.jobs) > MaxEntries {
+		return fmt.Errorf("the study is past the limit of %d runs or %d arms on tasks", record.MaxRuns, MaxEntries)
+	}
+	return nil
+}
