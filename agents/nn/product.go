@@ -38,7 +38,6 @@ const (
 // workspace is the scratch memory of products.
 type workspace struct {
 	row   rowProgram
-	mask  uint64
 	masks []uint64
 	slab  matrix // of a transposed a
 	panel matrix // of b, contiguous so that it stays in the first cache
@@ -49,9 +48,9 @@ func (w *workspace) multiply(p *product) {
 	case !vectorised:
 		multiplyPortable(p)
 	case p.c.rows == 1 && !p.transposeA:
-		w.row = w.row[:0]
+		w.row.reset()
 		w.row.add(p)
-		w.row.run(&w.mask)
+		w.row.run()
 	case p.b.stride <= widestDirect:
 		multiplyDirect(p)
 	default:
@@ -87,27 +86,35 @@ func panelVectors(left int) int {
 
 // rowProgram is a list of kernel calls for products of one row. Those use each
 // weight once at most, so they always skip zeros and never pack.
-type rowProgram []block
+type rowProgram struct {
+	calls []block
+	mask  uint64
+}
+
+func (r *rowProgram) reset() { r.calls = r.calls[:0] }
+
+func (r *rowProgram) empty() bool { return len(r.calls) == 0 }
 
 // add appends the calls that compute p. They hold on to its memory.
 func (r *rowProgram) add(p *product) {
 	for from := 0; from < p.b.rows; from += maskBits {
-		k := block{a: &p.a.data[from]}
+		k := block{a: &p.a.data[from], masks: &r.mask}
 		for col := 0; col < p.b.stride; col += k.vectors * lanes {
 			p.aim(&k, col, from, min(from+maskBits, p.b.rows))
 			k.vectors = panelVectors(p.b.stride - col)
-			*r = append(*r, k)
+			r.calls = append(r.calls, k)
 		}
 	}
 }
 
-func (r rowProgram) run(mask *uint64) {
-	for i := range r {
-		k := &r[i]
-		if i == 0 || k.a != r[i-1].a {
-			nonzeros(mask, k.a, 0, 1, k.depth)
+func (r *rowProgram) run() {
+	var masked *float32
+	for i := range r.calls {
+		k := &r.calls[i]
+		if k.a != masked {
+			masked = k.a
+			nonzeros(k.masks, k.a, 0, 1, k.depth)
 		}
-		k.masks = mask
 		sparse(k)
 	}
 }

@@ -50,8 +50,8 @@ func (t *Tape) Forward(x []float32) []float32 {
 		t.resize(len(x))
 	}
 	first.load(x)
-	if len(t.forward) > 0 {
-		t.forward.run(&t.net.work.mask)
+	if !t.forward.empty() {
+		t.forward.run()
 	} else {
 		t.forwardChunks()
 	}
@@ -73,7 +73,8 @@ func (t *Tape) resize(values int) {
 	for i, l := range t.layers {
 		t.acts[i+1].resize(rows, l.out)
 	}
-	t.forward, t.inputGradient = t.forward[:0], t.inputGradient[:0]
+	t.forward.reset()
+	t.inputGradient.reset()
 	if vectorised && rows == 1 {
 		for i := range t.layers {
 			p := t.forwardProduct(i, 0, 1)
@@ -124,12 +125,12 @@ func (t *Tape) Backward(dx, dy []float32) {
 // row, zeros in dy cost nothing.
 func (t *Tape) InputGradient(dx, dy []float32) {
 	t.check(dx, dy)
-	if len(t.forward) == 0 {
+	if t.forward.empty() {
 		t.backwardChunks(dx, dy, false)
 		return
 	}
 	last := &t.rowDeltas[len(t.layers)]
-	if len(t.inputGradient) == 0 {
+	if t.inputGradient.empty() {
 		last.resize(1, len(dy))
 		for i := range slices.Backward(t.layers) {
 			p := t.backwardProduct(i, 0, &t.rowDeltas[i], &t.rowDeltas[i+1])
@@ -140,7 +141,7 @@ func (t *Tape) InputGradient(dx, dy []float32) {
 		l.refresh()
 	}
 	copy(last.data, dy)
-	t.inputGradient.run(&t.net.work.mask)
+	t.inputGradient.run()
 	copy(dx, t.rowDeltas[0].data)
 }
 
