@@ -17,7 +17,8 @@ const (
 	EvalReturn  Return = "eval_return"
 )
 
-func (m Return) of(o *record.Outcome) float64 {
+// Of returns the run's return, or NaN.
+func (m Return) Of(o *record.Outcome) float64 {
 	switch m {
 	case MeanReturn:
 		return o.MeanReturn
@@ -32,7 +33,7 @@ func (m Return) of(o *record.Outcome) float64 {
 func (m Return) Floor(runs ...Runs) (floor float64) {
 	for _, r := range runs {
 		for i := range r {
-			if value := m.of(&r[i]); value < floor {
+			if value := m.Of(&r[i]); value < floor {
 				floor = value
 			}
 		}
@@ -50,7 +51,7 @@ func (m Return) Window(runs ...Runs) string {
 			if o.Status == record.Failed {
 				continue
 			}
-			if math.IsNaN(m.of(o)) {
+			if math.IsNaN(m.Of(o)) {
 				return ""
 			}
 			fewest, most = min(fewest, o.Episodes), max(most, o.Episodes)
@@ -82,7 +83,7 @@ func (m Return) Scores(r Runs, floor float64) []float64 {
 	}
 	scores := make([]float64, len(r))
 	for i := range r {
-		if scores[i] = m.of(&r[i]); r[i].Status == record.Failed {
+		if scores[i] = m.Of(&r[i]); r[i].Status == record.Failed {
 			scores[i] = floor
 		}
 	}

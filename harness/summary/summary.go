@@ -77,17 +77,6 @@ func New(results *record.Results) *Study {
 	return study
 }
 
-// SolveHorizon returns the most episodes before solve that any of the runs could have shown.
-func (r Runs) SolveHorizon() int {
-	longest := 0
-	for i := range r {
-		if longest = max(longest, r[i].Episodes); r[i].Status == record.Stopped {
-			longest = max(longest, r[i].Budget)
-		}
-	}
-	return longest - record.SolveWindow
-}
-
 func (s *Series) measureCost(runs []record.Run) {
 	steps, seconds := make([]float64, len(runs)), make([]float64, len(runs))
 	for i := range runs {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/ctlbench/ctlbench/harness/record"
-	"github.com/ctlbench/ctlbench/harness/stats"
 	"github.com/ctlbench/ctlbench/harness/table"
 )
 
@@ -137,14 +136,9 @@ func (s *Study) cost() table.Table {
 		table.Column{Key: "steps", Title: "steps a run", Kind: table.Estimates},
 		table.Column{Key: "seconds", Title: "CPU s", Kind: table.Estimates},
 		table.Column{Key: "given", Title: "given"})
-	brief := func(e stats.Estimate) table.Cell {
-		cell := table.Estimate(e)
-		e.Low, e.High = math.NaN(), math.NaN()
-		return cell.As(table.Estimate(e).Text)
-	}
 	for _, series := range s.Series {
-		series.addRow(&t, len(series.Outcomes), table.Estimate(series.StepsToFirstSuccess), brief(series.SecondsToFirstSuccess),
-			brief(series.Steps), brief(series.Seconds), table.Text(series.Given))
+		series.addRow(&t, len(series.Outcomes), table.Estimate(series.StepsToFirstSuccess), table.Brief(series.SecondsToFirstSuccess),
+			table.Brief(series.Steps), table.Brief(series.Seconds), table.Text(series.Given))
 		if series.External() {
 			t.Note("Where another process takes part, seconds are elapsed time.")
 		}

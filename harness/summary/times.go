@@ -23,28 +23,22 @@ func (r Runs) Failed() (n int) {
 	return n
 }
 
-// Budgets returns, for each run, the number of episodes that it was given to succeed in.
-// Where a limit on steps ended runs first, that is the fewest episodes of any such run.
-func (r Runs) Budgets() []int {
-	limit := math.MaxInt
+// SmallestBudget returns the fewest episodes that any run was allowed. There must be a run.
+func (r Runs) SmallestBudget() int {
+	smallest := math.MaxInt
 	for i := range r {
-		if o := &r[i]; o.Status == record.Complete && o.Episodes != o.Budget {
-			limit = min(limit, o.Episodes)
-		}
+		smallest = min(smallest, r[i].Budget)
 	}
-	budgets := make([]int, len(r))
-	for i := range r {
-		budgets[i] = min(max(r[i].Budget, r[i].Episodes), limit)
-	}
-	return budgets
+	return smallest
 }
 
-// SmallestBudget returns the least of Budgets, or 0 without runs.
-func (r Runs) SmallestBudget() int {
-	if len(r) == 0 {
-		return 0
+// SolveHorizon returns the most episodes before solve that the runs cover, if they measure that.
+func (r Runs) SolveHorizon() int {
+	largest := 0
+	for i := range r {
+		largest = max(largest, r[i].Budget)
 	}
-	return slices.Min(r.Budgets())
+	return int(min(float64(largest-record.SolveWindow), stats.KaplanMeier(r.Solved()).Covered))
 }
 
 // times applies the rule that a failed run never gets there.

@@ -57,6 +57,13 @@ func Estimate(e stats.Estimate) Cell {
 	})
 }
 
+// Brief is Estimate with the interval in CSV and JSON only.
+func Brief(e stats.Estimate) Cell {
+	cell := Estimate(e)
+	e.Low, e.High = math.NaN(), math.NaN()
+	return cell.As(Estimate(e).Text)
+}
+
 // Percent returns a cell such as "14% [10, 19]". CSV and JSON get shares from 0 to 1.
 func Percent(e stats.Estimate) Cell {
 	return interval(e, "%", func(share float64) string {
