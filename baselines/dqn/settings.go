@@ -1,0 +1,54 @@
+package dqn
+
+import "github.com/ctlbench/ctlbench/agents"
+
+// Settings are DQN's keys. Steps are the task's, never the optimiser's.
+type Settings struct {
+	Hidden       int     `doc:"units in a hidden layer" min:"1" max:"2048"`
+	Layers       int     `doc:"hidden layers" min:"0" max:"8"`
+	LearningRate float64 `doc:"Adam's step size" above:"0" max:"1"`
+	MaxNorm      float64 `doc:"largest norm of a gradient; 0 means no limit" min:"0" max:"1e9"`
+	Gamma        float64 `doc:"discount" min:"0" max:"1"`
+
+	Buffer      int `doc:"steps that the replay buffer holds" min:"1" max:"10000000"`
+	Batch       int `doc:"steps drawn for an update" min:"1" max:"4096"`
+	WarmUp      int `doc:"steps of random actions before learning starts" min:"0"`
+	TrainEvery  int `doc:"steps between two rounds of updates" min:"1"`
+	Updates     int `doc:"updates in a round" min:"1" max:"100000"`
+	TargetEvery int `doc:"steps between two copies into the target net" min:"1"`
+
+	EpsilonFinal float64 `doc:"chance of a random action, after it has fallen from 1" min:"0" max:"1"`
+	EpsilonSteps int     `doc:"steps over which that chance falls" min:"1"`
+
+	Lookahead   int  `doc:"rewards in a target before the target net's value (n-step returns)" min:"1" max:"1000"`
+	Double      bool `doc:"let the online net choose the action that the target net values (double DQN)"`
+	Standardise bool `doc:"give the nets each observed value in standard deviations from its running mean"`
+	Rest        bool `doc:"make no updates while the last episode met the task's success rule"`
+}
+
+func init() {
+	agents.Register(agents.Definition[Settings]{
+		Name: "dqn", Version: 1, Given: agents.RewardOnly,
+		Doc:      "deep Q-learning with RL Zoo's settings for CartPole",
+		Defaults: zoo, DefaultPreset: "zoo",
+		Presets: []agents.Preset[Settings]{
+			{Name: "tuned", Doc: "deep Q-learning tuned for first success on CartPole", Settings: tuned},
+		},
+		New: newAgent,
+	})
+}
+
+var zoo = Settings{
+	Hidden: 256, Layers: 2, LearningRate: 2.3e-3, MaxNorm: 10, Gamma: 0.99,
+	Buffer: 100_000, Batch: 64, WarmUp: 1000, TrainEvery: 256, Updates: 128, TargetEvery: 10,
+	EpsilonFinal: 0.04, EpsilonSteps: 8000,
+	Lookahead: 1,
+}
+
+// tuned is the winner of tuning.toml.
+var tuned = Settings{
+	Hidden: 32, Layers: 2, LearningRate: 2e-3, MaxNorm: 10, Gamma: 0.99,
+	Buffer: 100_000, Batch: 32, WarmUp: 50, TrainEvery: 1, Updates: 4, TargetEvery: 10,
+	EpsilonFinal: 0, EpsilonSteps: 200,
+	Lookahead: 3, Double: true, Standardise: true, Rest: true,
+}
