@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -52,8 +53,10 @@ func (s *Session) Start() (err error) {
 	}
 	s.closeLater(s.env)
 	s.env.Seed(s.Run.Seed)
-	// The task's own spec, so that a study's success rule cannot change a run.
-	if s.Agent, err = s.AgentFactory.New(s.env.Spec(), s.AgentSettings, stream(s.Run.Seed, agentStream)); err != nil {
+	// A study's success rule changes the scoring, not the run, unless the task has none of its own.
+	spec := s.env.Spec()
+	spec.Success = cmp.Or(spec.Success, s.Spec.Success)
+	if s.Agent, err = s.AgentFactory.New(spec, s.AgentSettings, stream(s.Run.Seed, agentStream)); err != nil {
 		return err
 	}
 	s.closeLater(s.Agent)

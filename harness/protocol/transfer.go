@@ -23,15 +23,15 @@ func (s *Session) nextTrial() error {
 		}
 	}
 	cell := done / grid.Trials
-	trial, err := s.Trial(grid.Amplitudes[cell/len(grid.Periods)], grid.Periods[cell%len(grid.Periods)], done%grid.Trials+1)
+	trial, err := s.trial(grid.Amplitudes[cell/len(grid.Periods)], grid.Periods[cell%len(grid.Periods)], done%grid.Trials+1)
 	if err == nil {
 		s.Run.Trials = append(s.Run.Trials, trial)
 	}
 	return err
 }
 
-// Trial has the frozen policy follow the target amplitude * sin(2π step / period). It depends on no other trial.
-func (s *Session) Trial(amplitude, period float64, number int) (record.Trial, error) {
+// trial has the frozen policy follow the target amplitude * sin(2π step / period). It depends on no other trial.
+func (s *Session) trial(amplitude, period float64, number int) (record.Trial, error) {
 	trial := record.Trial{Amplitude: amplitude, Period: period, Trial: number}
 	seed := stream(s.Run.Seed, transferStream, math.Float64bits(amplitude), math.Float64bits(period), uint64(number))
 	err := s.withFrozen(seed, func(env gym.Env, policy agents.Agent) error {

@@ -22,6 +22,17 @@ type Results struct {
 	Warnings []string
 }
 
+// Find returns the runs of an arm on a task, which may be none.
+func (r *Results) Find(arm, env string) *Series {
+	i, found := slices.BinarySearchFunc(r.Series, arm, func(s Series, arm string) int {
+		return cmp.Or(cmp.Compare(s.Arm, arm), cmp.Compare(s.Env, env))
+	})
+	if !found {
+		return &Series{}
+	}
+	return &r.Series[i]
+}
+
 // Study says which question a folder answers.
 type Study struct {
 	Name        string `json:"name"`
@@ -37,6 +48,14 @@ type Study struct {
 type Series struct {
 	Entry
 	Runs []Run
+}
+
+// Seeds returns the seeds of the runs.
+func (s *Series) Seeds() (seeds Seeds) {
+	for i := range s.Runs {
+		seeds = append(seeds, s.Runs[i].Seed)
+	}
+	return seeds
 }
 
 // Seed returns the run of a seed, or nil.

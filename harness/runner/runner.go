@@ -73,14 +73,8 @@ func Run(ctx context.Context, plan *study.Plan, dir string, options Options) (er
 	options.Workers = cmp.Or(options.Workers, runtime.GOMAXPROCS(0))
 	options.StallTimeout = cmp.Or(options.StallTimeout, DefaultStallTimeout)
 	options.CheckpointEvery = cmp.Or(options.CheckpointEvery, DefaultCheckpointEvery)
-	var labels []string
-	for _, request := range plan.Requests {
-		labels = append(labels, request.Arm)
-	}
-	for _, arm := range options.Fresh {
-		if !slices.ContainsFunc(plan.Jobs, func(job *study.Job) bool { return answersTo(job, arm) }) {
-			return fmt.Errorf("--fresh: %w", choice.Unknown("arm", arm, slices.Compact(labels)))
-		}
+	if err := CheckFresh(options.Fresh, plan); err != nil {
+		return err
 	}
 	r := &runner{Options: options}
 	if r.folder, err = store.Create(dir, plan.Study); err != nil {
@@ -118,6 +112,24 @@ func Run(ctx context.Context, plan *study.Plan, dir string, options Options) (er
 	// Arms advance side by side, so that the time left can be estimated and an interrupted study is balanced.
 	slices.SortStableFunc(tasks, func(a, b task) int { return cmp.Compare(a.order, b.order) })
 	return r.each(ctx, len(tasks), func(ctx context.Context, i int) error { return r.compute(ctx, &tasks[i]) })
+}
+
+// CheckFresh refuses an arm for Options.Fresh that none of the plans has.
+func CheckFresh(arms []string, plans ...*study.Plan) error {
+	var jobs []*study.Job
+	var labels []string
+	for _, plan := range plans {
+		for _, job := range plan.Jobs {
+			jobs, labels = append(jobs, job), append(labels, job.Arm)
+		}
+	}
+	for _, arm := range arms {
+		if !slices.ContainsFunc(jobs, func(job *study.Job) bool { return answersTo(job, arm) }) {
+			slices.Sort(labels)
+			return fmt.Errorf("--fresh: %w", choice.Unknown("arm", arm, slices.Compact(labels)))
+		}
+	}
+	return nil
 }
 
 func answersTo(job *study.Job, label string) bool {

@@ -101,14 +101,11 @@ func Merge(dir string, sources []string) (warnings []string, err error) {
 // Gaps returns the requested runs that the results lack, or hold too few episodes of.
 func Gaps(requests []record.Request, results *record.Results) (gaps []record.Request) {
 	for _, request := range requests {
-		i := slices.IndexFunc(results.Series, func(s record.Series) bool { return s.Arm == request.Arm && s.Env == request.Env })
-		if i >= 0 {
-			series := &results.Series[i]
-			request.Seeds = slices.DeleteFunc(slices.Clone(request.Seeds), func(seed uint64) bool {
-				run, cutoff := series.Seed(seed), record.Cutoff{Budget: request.Budget, Spec: &series.Spec}
-				return run != nil && (run.Status == record.Failed || cutoff.Reached(run.Episodes))
-			})
-		}
+		series := results.Find(request.Arm, request.Env)
+		request.Seeds = slices.DeleteFunc(slices.Clone(request.Seeds), func(seed uint64) bool {
+			run, cutoff := series.Seed(seed), record.Cutoff{Budget: request.Budget, Spec: &series.Spec}
+			return run != nil && (run.Status == record.Failed || cutoff.Reached(run.Episodes))
+		})
 		if len(request.Seeds) > 0 {
 			gaps = append(gaps, request)
 		}

@@ -11,6 +11,8 @@ import (
 type Plan struct {
 	Study record.Study
 	Jobs  []*Job
+	// Teraflops is the arithmetic that the study expects of a run, or 0.
+	Teraflops float64
 	// Requests are those of the whole study, also in the plan of one shard.
 	Requests []record.Request
 }
@@ -33,7 +35,7 @@ func (p *Plan) Runs() (count int) {
 
 // Shard returns part index, from 1, of count. Runs are dealt out in turn, so that each part gets its share of every arm.
 func (p *Plan) Shard(index, count int) *Plan {
-	shard, dealt := &Plan{Study: p.Study, Requests: p.Requests}, 0
+	shard, dealt := &Plan{Study: p.Study, Teraflops: p.Teraflops, Requests: p.Requests}, 0
 	for _, job := range p.Jobs {
 		part := &Job{Setup: job.Setup}
 		for _, request := range job.Requests {

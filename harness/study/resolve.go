@@ -71,7 +71,7 @@ func (s *Study) Resolve(flags *Flags) (*Plan, error) {
 func (s *Study) newResolver(flags *Flags) (*resolver, error) {
 	r := &resolver{Study: s, flags: flags, jobs: map[[2]string]*Job{}, tasks: map[string]gym.Factory{},
 		studySet: s.source.changes(0, s.Set), studyEnvSet: s.source.changes(0, s.EnvSet),
-		plan: &Plan{Study: record.Study{Name: s.Name, Description: s.Description, Profile: s.profile, Horizon: s.Horizon}}}
+		plan: &Plan{Teraflops: s.Teraflops, Study: record.Study{Name: s.Name, Description: s.Description, Profile: s.profile, Horizon: s.Horizon}}}
 	var problems [6]error
 	r.flagSet, problems[0] = parseAssignments("--set", flags.Set)
 	r.flagEnvSet, problems[1] = parseAssignments("--env-set", flags.EnvSet)

@@ -1,0 +1,13 @@
+package cli
+
+// The built-in tasks and agents register themselves.
+import (
+	_ "github.com/ctlbench/ctlbench/agents/generative" // generative and its presets
+	_ "github.com/ctlbench/ctlbench/baselines/ace"     // ace
+	_ "github.com/ctlbench/ctlbench/baselines/dqn"     // dqn, dqn:tuned
+	_ "github.com/ctlbench/ctlbench/baselines/lqr"     // lqr
+	_ "github.com/ctlbench/ctlbench/baselines/pid"     // pid
+	_ "github.com/ctlbench/ctlbench/baselines/random"  // random, random:search
+	_ "github.com/ctlbench/ctlbench/gym/cartpole"      // CartPole-v0, CartPole-v1
+	_ "github.com/ctlbench/ctlbench/gym/pendulum"      // Pendulum-v1
+)

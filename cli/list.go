@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ctlbench/ctlbench/agents"
+	"github.com/ctlbench/ctlbench/gym"
+	"github.com/ctlbench/ctlbench/harness/protocol"
+	"github.com/ctlbench/ctlbench/harness/study"
+	"github.com/ctlbench/ctlbench/harness/table"
+	"github.com/ctlbench/ctlbench/internal/choice"
+	"github.com/ctlbench/ctlbench/settings"
+)
+
+type listCommand struct {
+	Name     string `arg:"" optional:"" help:"A task or an agent, for its settings; or a built-in study, for its file."`
+	Env      string `default:"CartPole-v1" placeholder:"ID" help:"Task for which an agent's defaults are shown."`
+	Profile  string `enum:"quick,full,paper" default:"quick" help:"Size of the built-in studies: ${enum}."`
+	Settings bool   `help:"Show the settings of every task and agent."`
+	formatFlag
+}
+
+func (l *listCommand) Run(c *console) error {
+	if text, _, err := study.BuiltinText(l.Name, l.Profile); err == nil {
+		_, err = c.out.Write(text)
+		return err
+	}
+	list := l.catalogue
+	if l.Name != "" || l.Settings {
+		list = l.settings
+	}
+	tables, err := list()
+	if err != nil {
+		return err
+	}
+	return table.Write(c.out, l.Format, tables...)
+}
+
+func wordTable(name, title string, headings ...string) table.Table {
+	t := table.Table{Name: name, Title: title}
+	for _, heading := range headings {
+		t.Columns = append(t.Columns, table.Column{Key: heading, Title: heading})
+	}
+	return t
+}
+
+func addWords(t *table.Table, words ...string) {
+	var row []table.Cell
+	for _, word := range words {
+		row = append(row, table.Text(word))
+	}
+	t.Add(row...)
+}
+
+func (l *listCommand) studies() []string {
+	return slices.Compact(append(study.Builtin(l.Profile), study.Builtin("paper")...))
+}
+
+func (l *listCommand) catalogue() ([]table.Table, error) {
+	tasks := wordTable("tasks", "Tasks (--env)", "name", "description")
+	for _, task := range gym.All() {
+		addWords(&tasks, task.Name, task.Doc)
+	}
+	known := wordTable("agents", "Agents and presets (--agent)", "name", "given", "description")
+	for _, agent := range agents.All() {
+		addWords(&known, agent.Name, string(agent.Given), agent.Doc)
+	}
+	known.Note("'exec:COMMAND' runs an agent or a task in another process, such as Python.")
+	studies := wordTable("studies", "Studies (ctlbench run STUDY)", "name", "description")
+	for _, name := range l.studies() {
+		s, err := study.Open(name, l.Profile)
+		if err != nil {
+			return nil, err
+		}
+		summary, _, _ := strings.Cut(s.Description, ". ")
+		addWords(&studies, name, strings.TrimSuffix(summary, "."))
+	}
+	studies.Note("`ctlbench list NAME` shows the settings of a task or an agent, or the file of a study.")
+	return []table.Table{tasks, known, studies}, nil
+}
+
+// settings returns a table for each task or agent that the name selects, with an agent's presets side by side.
+func (l *listCommand) settings() (tables []table.Table, err error) {
+	names := l.studies()
+	for _, task := range gym.All() {
+		if names = append(names, task.Name); l.Name == "" || l.Name == task.Name {
+			tables = append(tables, settingsTable(task.Name, task.Doc, []string{"default"}, []settings.List{task.Defaults}))
+		}
+	}
+	if l.Name != "" && len(tables) > 0 {
+		return tables, nil
+	}
+	task, err := gym.Open(l.Env)
+	if err != nil {
+		return nil, err
+	}
+	spec, err := protocol.SpecOf(task, task.Defaults)
+	if err != nil {
+		return nil, err
+	}
+	all := agents.All()
+	if strings.Contains(l.Name, ":") {
+		agent, err := agents.Open(l.Name)
+		if err != nil {
+			return nil, err
+		}
+		all = []agents.Factory{agent}
+	}
+	for len(all) > 0 {
+		first := all[0]
+		headings, lists := []string{first.Name}, []settings.List{first.Defaults(spec)}
+		for all = all[1:]; len(all) > 0 && strings.HasPrefix(all[0].Name, first.Name+":"); all = all[1:] {
+			preset := all[0].Defaults(spec)
+			if !slices.Equal(preset.Keys(), lists[0].Keys()) {
+				break
+			}
+			headings, lists = append(headings, all[0].Name), append(lists, preset)
+		}
+		if names = append(names, headings...); l.Name == "" || l.Name == first.Name || strings.Contains(l.Name, ":") {
+			tables = append(tables, settingsTable(first.Name, first.Doc, headings, lists))
+		}
+	}
+	if len(tables) == 0 {
+		return nil, choice.Unknown("name", l.Name, names)
+	}
+	return tables, nil
+}
+
+func settingsTable(name, doc string, headings []string, lists []settings.List) table.Table {
+	t := wordTable(name, fmt.Sprintf("%s: %s", name, doc), slices.Concat([]string{"key"}, headings, []string{"meaning"})...)
+	for i, field := range lists[0] {
+		row := []string{field.Key}
+		for _, list := range lists {
+			row = append(row, cmp.Or(settings.Format(list[i].Value), "(empty)"))
+		}
+		if valid := field.Valid(); valid != "" {
+			field.Doc += " [" + valid + "]"
+		}
+		addWords(&t, append(row, field.Doc)...)
+	}
+	if len(lists[0]) == 0 {
+		t.Note("It has no settings.")
+	}
+	return t
+}
