@@ -22,7 +22,7 @@ func sparse(k *block)
 //go:noescape
 func nonzeros(masks *uint64, a *float32, stride, rows, depth int) int
 
-// transposeStrip transposes 8 rows of src, in tiles of 8 columns.
+// transposeStrip transposes 8 columns of src, in tiles of 8 rows.
 //
 //go:noescape
 func transposeStrip(dst *float32, dstStride int, src *float32, srcStride, tiles int)

@@ -86,8 +86,11 @@ func (m *matrix) transpose(src matrix) {
 	m.resize(src.stride, src.rows) // whole tiles spill into rows past the last
 	m.rows = src.cols
 	done := 0
-	for ; vectorised && done+lanes <= src.rows; done += lanes {
-		transposeStrip(&m.data[done], m.stride*floatBytes, &src.data[done*src.stride], src.stride*floatBytes, src.stride/lanes)
+	if tiles := src.rows / lanes; vectorised && tiles > 0 {
+		for col := 0; col < src.stride; col += lanes {
+			transposeStrip(&m.data[col*m.stride], m.stride*floatBytes, &src.data[col], src.stride*floatBytes, tiles)
+		}
+		done = tiles * lanes
 	}
 	if done == m.stride {
 		return

@@ -17,6 +17,7 @@ func transposeKernel() {
 		LEAQ(Mem{Base: rows[r-1], Index: srcStride, Scale: 1}, rows[r])
 	}
 	repeat(tiles, func() {
+		out := copyOf(dst)
 		// Each half of a register transposes 4 x 4: the upper one from four rows down.
 		for half := range 2 {
 			in, pairs := vectors(4), vectors(4)
@@ -32,12 +33,13 @@ func transposeKernel() {
 			for c := range 4 {
 				column := YMM()
 				VSHUFPS([]U8{0x44, 0xee}[c%2], pairs[c/2*2+1], pairs[c/2*2], column)
-				VMOVUPS(column, Mem{Base: dst})
-				ADDQ(dstStride, dst)
+				VMOVUPS(column, Mem{Base: out})
+				ADDQ(dstStride, out)
 			}
 		}
+		ADDQ(U8(vectorBytes), dst)
 		for _, row := range rows {
-			ADDQ(U8(vectorBytes), row)
+			LEAQ(Mem{Base: row, Index: srcStride, Scale: 8}, row)
 		}
 	})
 	finish()
@@ -59,65 +61,80 @@ const (
 	stepTinySquare
 )
 
+// adamKernel makes two sweeps. In one, the square root and the division would
+// wait at the end of so long a chain that the CPU could not overlap enough of them.
 func adamKernel() {
 	TEXT("adamVectors", NOSPLIT, "func(params, grads, m, v *float32, vectors int, s *byte)")
-	arrays := []reg.Register{param("params"), param("grads"), param("m"), param("v")}
-	params, grads, ms, vs := Mem{Base: arrays[0]}, Mem{Base: arrays[1]}, Mem{Base: arrays[2]}, Mem{Base: arrays[3]}
-	count, step := param("vectors"), param("s")
-	// There are more coefficients than spare registers, and loads are idle here.
-	coefficient := func(offset int) reg.VecVirtual {
+	offset, end, step := GP64(), param("vectors"), param("s")
+	SHLQ(U8(5), end)
+	array := func(name string) Mem { return Mem{Base: param(name), Index: offset, Scale: 1} }
+	params, grads, ms, vs := array("params"), array("grads"), array("m"), array("v")
+	sweep := func(body func()) {
+		loop := newLabel("sweep")
+		XORQ(offset, offset)
+		place(loop)
+		body()
+		ADDQ(U8(vectorBytes), offset)
+		CMPQ(offset, end)
+		JB(loop)
+	}
+	coefficient := func(field int) reg.VecVirtual {
 		c := YMM()
-		VBROADCASTSS(Mem{Base: step, Disp: offset}, c)
+		VBROADCASTSS(Mem{Base: step, Disp: field}, c)
 		return c
 	}
-	times := func(x Op, offset int) reg.VecVirtual {
-		c := coefficient(offset)
-		VMULPS(x, c, c)
-		return c
+	times := func(x Op, y reg.VecVirtual) reg.VecVirtual {
+		product := YMM()
+		VMULPS(x, y, product)
+		return product
 	}
 	zero, magnitude, bits := zeroVector(), YMM(), GP32()
 	MOVL(U32(math.MaxInt32), bits)
 	VMOVD(bits, magnitude.AsX())
 	VPBROADCASTD(magnitude.AsX(), magnitude)
-	flush := func(x reg.VecVirtual, tiny int) {
+	flush := func(x, tiny reg.VecVirtual) {
 		keep := YMM()
 		VANDPS(magnitude, x, keep)
-		VCMPPS(notLess, coefficient(tiny), keep, keep)
+		VCMPPS(notLess, tiny, keep, keep)
 		VANDPS(keep, x, x)
 	}
-	repeat(count, func() {
-		w, signed, nonzero := YMM(), YMM(), YMM()
-		VMOVUPS(params, w)
-		g := times(grads, stepClip)
-		VADDPS(times(w, stepL2), g, g)
-		VANDNPS(w, magnitude, signed)
-		VXORPS(coefficient(stepL1), signed, signed)
-		VCMPPS(notEqual, zero, w, nonzero)
+
+	clip, l2, l1 := coefficient(stepClip), coefficient(stepL2), coefficient(stepL1)
+	beta1, rest1, beta2, rest2 := coefficient(stepBeta1), coefficient(stepRest1), coefficient(stepBeta2), coefficient(stepRest2)
+	tinyGradient, tinySquare := coefficient(stepTinyGradient), coefficient(stepTinySquare)
+	sweep(func() {
+		g := times(grads, clip)
+		VMOVUPS(zero, grads)
+		VADDPS(times(params, l2), g, g)
+		signed, nonzero := YMM(), YMM()
+		VANDNPS(params, magnitude, signed)
+		VXORPS(l1, signed, signed)
+		VCMPPS(notEqual, params, zero, nonzero)
 		VANDPS(nonzero, signed, signed)
 		VADDPS(signed, g, g)
-		flush(g, stepTinyGradient)
-		VMOVUPS(zero, grads)
+		flush(g, tinyGradient)
 
-		m := times(ms, stepBeta1)
-		VADDPS(times(g, stepRest1), m, m)
-		flush(m, stepTinyGradient)
+		m := times(ms, beta1)
+		VADDPS(times(g, rest1), m, m)
+		flush(m, tinyGradient)
 		VMOVUPS(m, ms)
 
-		v := times(vs, stepBeta2)
-		VMULPS(g, g, g)
-		VADDPS(times(g, stepRest2), v, v)
-		flush(v, stepTinySquare)
+		v := times(times(g, g), rest2)
+		VADDPS(times(vs, beta2), v, v)
+		flush(v, tinySquare)
 		VMOVUPS(v, vs)
+	})
 
-		VSQRTPS(v, v)
-		VADDPS(coefficient(stepEps), v, v)
-		VDIVPS(v, times(m, stepRate), m)
-		VSUBPS(m, w, w)
-		flush(w, stepTinyWeight)
+	rate, eps, tinyWeight := coefficient(stepRate), coefficient(stepEps), coefficient(stepTinyWeight)
+	sweep(func() {
+		change, w := YMM(), YMM()
+		VSQRTPS(vs, change)
+		VADDPS(eps, change, change)
+		VDIVPS(change, times(ms, rate), change)
+		VMOVUPS(params, w)
+		VSUBPS(change, w, w)
+		flush(w, tinyWeight)
 		VMOVUPS(w, params)
-		for _, array := range arrays {
-			ADDQ(U8(vectorBytes), array)
-		}
 	})
 	finish()
 }
