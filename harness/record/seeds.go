@@ -46,8 +46,8 @@ func (s *Seeds) UnmarshalText(text []byte) error {
 		if !isRange {
 			to = from
 		}
-		first, firstErr := strconv.ParseUint(strings.TrimSpace(from), 10, 63)
-		last, lastErr := strconv.ParseUint(strings.TrimSpace(to), 10, 63)
+		first, firstErr := strconv.ParseUint(strings.TrimSpace(from), 10, 64)
+		last, lastErr := strconv.ParseUint(strings.TrimSpace(to), 10, 64)
 		switch {
 		case firstErr != nil || lastErr != nil:
 			return fmt.Errorf("%q is not a seed or a range of seeds: write them like 0-99 or 3,7,10-19", part)
@@ -56,8 +56,8 @@ func (s *Seeds) UnmarshalText(text []byte) error {
 		case last-first >= uint64(MaxRuns-len(seeds)):
 			return fmt.Errorf("%q is more than the limit of %d seeds", text, MaxRuns)
 		}
-		for seed := first; seed <= last; seed++ {
-			seeds = append(seeds, seed)
+		for i := range last - first + 1 {
+			seeds = append(seeds, first+i)
 		}
 	}
 	*s = seeds.Union(nil)
