@@ -53,13 +53,15 @@ type finding struct {
 	a, b, task string
 	// The sizes count runs.
 	sizeA, sizeB, failedA, failedB int
-	cells                          []table.Cell
+	// tasks is how many tasks those runs are spread over.
+	tasks int
+	cells []table.Cell
 	// z is the difference in standard errors, positive if a is better. p is not yet corrected.
 	z, p float64
 }
 
 func newFinding(a, b, task string, runsA, runsB summary.Runs) finding {
-	return finding{a: a, b: b, task: task, sizeA: len(runsA), sizeB: len(runsB), failedA: runsA.Failed(), failedB: runsB.Failed()}
+	return finding{a: a, b: b, task: task, tasks: 1, sizeA: len(runsA), sizeB: len(runsB), failedA: runsA.Failed(), failedB: runsB.Failed()}
 }
 
 // section is the findings of one table.
@@ -215,7 +217,7 @@ func (f *finding) seedsNeeded(tests int) table.Cell {
 	for stats.SmallestP(seeds, seeds) >= each {
 		seeds++
 	}
-	harmonic := 2 / (1/float64(f.sizeA) + 1/float64(f.sizeB))
+	harmonic := 2 / (1/float64(f.sizeA) + 1/float64(f.sizeB)) / float64(f.tasks)
 	return table.Int(max(seeds, int(min(math.Ceil(harmonic*wanted*wanted/(f.z*f.z)), math.MaxInt32))))
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/ctlbench/ctlbench/harness/stats"
 	"github.com/ctlbench/ctlbench/harness/summary"
 	"github.com/ctlbench/ctlbench/harness/table"
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // allTasks stands for the task in a comparison over several.
@@ -17,7 +18,7 @@ const allTasks = "all shared tasks"
 func returnMetric(of summary.Return, title string) metric {
 	return metric{name: string(of), title: title, method: "interquartile means, bootstrap", better: "higher",
 		columns: []table.Column{
-			{Key: "window"},
+			{Key: "window", Title: "over"},
 			{Key: "value_a", Title: "IQM A", Kind: table.Estimates}, {Key: "value_b", Title: "IQM B", Kind: table.Estimates},
 			{Key: "difference", Title: "A - B", Kind: table.Estimates},
 		},
@@ -90,7 +91,7 @@ func (r *returns) overTasks(pairs []pair) (findings []finding) {
 	}
 	for _, names := range order {
 		r.note("Over several tasks, each task's scores are scaled from 0 for its lowest run to 1 for its highest, and resampled on their own.")
-		findings = append(findings, r.compare(shared[names], allTasks, ""))
+		findings = append(findings, r.compare(shared[names], allTasks, "each task's"))
 	}
 	return findings
 }
@@ -108,9 +109,8 @@ func (r *returns) compare(pairs []pair, task, window string) finding {
 	}
 	replicatesA, replicatesB := r.bootstrap(ofA, 0), r.bootstrap(ofB, 1)
 	a, b, difference := replicatesA.Estimate(), replicatesB.Estimate(), replicatesA.Minus(replicatesB).Estimate()
-	if f.p = stats.Welch(a, b); difference.Value != 0 && difference.HasInterval() {
-		f.z = difference.Value / difference.Error
-	}
+	f.tasks, f.p = len(pairs), stats.Welch(a, b)
+	f.z = math.Copysign(distuv.UnitNormal.Quantile(f.p/2), difference.Value)
 	f.cells = []table.Cell{table.Text(window), table.Estimate(a), table.Estimate(b), table.Estimate(difference)}
 	return f
 }

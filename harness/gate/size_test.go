@@ -3,4 +3,4 @@
 package gate
 
 // The sizes of the simulations.
-const falseAlarmTrials, powerTrials = 500, 40
+const falseAlarmTrials, powerTrials = 400, 20

@@ -50,12 +50,8 @@ func newTest(metric compare.Wait, candidate, reference summary.Runs) *test {
 }
 
 // budgets returns the smallest few budgets. There are more only where steps were the limit.
-func budgets(sides ...summary.Runs) (all []int) {
-	for _, runs := range sides {
-		for i := range runs {
-			all = append(all, runs[i].Budget)
-		}
-	}
+func budgets(candidate, reference summary.Runs) []int {
+	all := append(candidate.Budgets(), reference.Budgets()...)
 	slices.Sort(all)
 	all = slices.Compact(all)
 	return all[:min(len(all), 8)]

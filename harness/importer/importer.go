@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"github.com/ctlbench/ctlbench/gym"
 	"github.com/ctlbench/ctlbench/harness/record"
 	"github.com/ctlbench/ctlbench/harness/store"
+	"github.com/ctlbench/ctlbench/harness/study"
 )
 
 // MaxEpisodes is the most episodes in one import.
@@ -29,7 +31,7 @@ type Options struct {
 	// Env is the task. In a file with several tasks, it chooses one.
 	Env string
 	// Seeds are those of the files without a seed column, in order. They default to 0, 1 and so on.
-	Seeds record.Seeds
+	Seeds []uint64
 	// Given is what the agent was given, for the tables.
 	Given string
 	// These three override the task's own. A task that this binary lacks needs Success, and
@@ -62,8 +64,11 @@ func Import(dir string, paths []string, options Options) (*record.Results, error
 // Read returns the files' runs as one series for each task.
 func Read(paths []string, options Options) ([]record.Series, error) {
 	options.Arm = strings.TrimSpace(options.Arm)
-	if options.Arm == "" || !utf8.ValidString(options.Arm) || strings.ContainsFunc(options.Arm, unicode.IsControl) {
-		return nil, fmt.Errorf("--arm needs a name of printable characters, not %q", options.Arm)
+	if options.Arm == "" || !utf8.ValidString(options.Arm) || strings.ContainsFunc(options.Arm, unicode.IsControl) || len(options.Arm) > study.MaxLabelLength {
+		return nil, fmt.Errorf("--arm needs a name of one line and at most %d bytes, not %.60q", study.MaxLabelLength, options.Arm)
+	}
+	if options.StepLimit < 0 || options.SolveReturn != nil && (math.IsNaN(*options.SolveReturn) || math.IsInf(*options.SolveReturn, 0)) {
+		return nil, errors.New("--step-limit must be at least 1, and --solve-return a finite number")
 	}
 	parts, err := options.readAll(paths)
 	if err != nil {
@@ -186,8 +191,6 @@ func (o *Options) spec(p *part) (gym.Spec, error) {
 		return spec, fmt.Errorf("%s: %w; or describe the task with --success and --step-limit", p.path, unknown)
 	case spec.Success == gym.Success{}:
 		return spec, fmt.Errorf("%s has no rule for success: give one with --success", p.env)
-	case o.StepLimit < 0:
-		return spec, fmt.Errorf("--step-limit must be at least 1, not %d", o.StepLimit)
 	}
 	return spec, nil
 }

@@ -23,22 +23,21 @@ func (r Runs) Failed() (n int) {
 	return n
 }
 
-// SmallestBudget returns the fewest episodes that any run was allowed. There must be a run.
-func (r Runs) SmallestBudget() int {
-	smallest := math.MaxInt
+// Budgets returns the number of episodes that each run was allowed.
+func (r Runs) Budgets() []int {
+	budgets := make([]int, len(r))
 	for i := range r {
-		smallest = min(smallest, r[i].Budget)
+		budgets[i] = r[i].Budget
 	}
-	return smallest
+	return budgets
 }
+
+// SmallestBudget returns the least of Budgets. There must be a run.
+func (r Runs) SmallestBudget() int { return slices.Min(r.Budgets()) }
 
 // SolveHorizon returns the most episodes before solve that the runs cover, if they measure that.
 func (r Runs) SolveHorizon() int {
-	largest := 0
-	for i := range r {
-		largest = max(largest, r[i].Budget)
-	}
-	return int(min(float64(largest-record.SolveWindow), stats.KaplanMeier(r.Solved()).Covered))
+	return int(min(float64(slices.Max(r.Budgets())-record.SolveWindow), stats.KaplanMeier(r.Solved()).Covered))
 }
 
 // times applies the rule that a failed run never gets there.

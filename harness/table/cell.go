@@ -39,8 +39,8 @@ func P(p float64) Cell {
 // Estimate returns a cell such as "40.8 [36.9, 44.7]". A time past the runs' end shows as ">125".
 func Estimate(e stats.Estimate) Cell {
 	places := decimals(e.Value)
-	if e.Value == 0 && e.HasInterval() {
-		places = decimals(e.High - e.Low)
+	if half := (e.High - e.Low) / 2; finite(half) && half > math.Abs(e.Value) {
+		places = decimals(half)
 	}
 	if whole(e.Value) && whole(e.Low) && whole(e.High) {
 		places = 0

@@ -12,7 +12,7 @@ var (
 	// ambiguous has a thousands separator in one country, and decimals in another.
 	ambiguous = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
 	// The group of these is the decimal mark.
-	plainDecimal   = regexp.MustCompile(`^[-+]?\d*([.,])\d+(?:[eE][-+]?\d+)?$`)
+	plainDecimal   = regexp.MustCompile(`^[-+]?[\d_]*([.,])\d+(?:[eE][-+]?\d+)?$`)
 	groupedDecimal = regexp.MustCompile(`^[-+]?\d{1,3}(?:(?:,\d{3})+(\.)|(?:\.\d{3})+(,))\d+$`)
 	// grouped matches a number whose thousands are set apart by _.
 	grouped = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(_\d{3})+(\.\d*)?$`)
@@ -52,11 +52,14 @@ func decimalMark(rows []byte, separator rune) byte {
 // Number returns a cell that holds a finite number.
 func (s *Sheet) Number(column int) float64 {
 	cell := s.cell(column)
-	value, err := strconv.ParseFloat(cell, 64)
+	text := cell
+	value, err := strconv.ParseFloat(text, 64)
 	if err != nil || s.decimal != '.' && strings.Contains(cell, ".") {
-		value, err = strconv.ParseFloat(s.plain(column, typography.Replace(cell)), 64)
+		text = s.plain(column, typography.Replace(cell))
+		value, err = strconv.ParseFloat(text, 64)
 	}
-	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+	// ParseFloat would skip separators that are not at the thousands.
+	if err != nil || strings.Contains(text, "_") || math.IsNaN(value) || math.IsInf(value, 0) {
 		s.Fail("%s is %q, which is not a finite number", s.columns[column].Names[0], cell)
 		return 0
 	}
