@@ -91,6 +91,23 @@ func (s *Session) Model() (map[string]agents.Array, error) {
 	return model.Weights()
 }
 
+// Play starts the run and plays it to the budget, with none of the runner's checkpoints and safeguards.
+func (s *Session) Play(budget record.Budget) error {
+	cutoff := record.Cutoff{Budget: budget, Spec: &s.Spec}
+	err := s.Start()
+	for err == nil {
+		if score := s.Scoring(); score != nil {
+			err = score()
+		} else if cutoff.Reached(s.Run.Episodes) {
+			cutoff.Label(&s.Run)
+			return nil
+		} else {
+			err = s.Train()
+		}
+	}
+	return err
+}
+
 // Train plays one training episode.
 func (s *Session) Train() error {
 	episode, err := s.play(s.env, s.Agent, s.Spec.StepLimit, nil)

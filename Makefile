@@ -1,0 +1,63 @@
+# Everything here needs only Go and make, unless its comment says more.
+CTLBENCH := bin/ctlbench
+TOOL := go tool -modfile=tools/go.mod
+
+# The studies of bench-full and bench-paper resume here. STUDY=NAME runs and publishes one.
+WORK := out/published
+ONLY := $(if $(STUDY),--study $(STUDY))
+
+.PHONY: build bench bench-full bench-paper publish gate gate-runs gate-accept test test-bits test-slurm stress lint docs speed
+
+build:
+	go build -o $(CTLBENCH) ./cmd/ctlbench
+
+bench: build
+	$(CTLBENCH) bench --out out
+
+bench-full bench-paper: bench-%: build
+	$(CTLBENCH) bench --profile $* --out $(WORK) $(ONLY)
+	$(MAKE) publish
+
+# results/ keeps what a reader and the gate need, and not every episode.
+publish: build
+	set -e; for from in $(WORK)/$(or $(STUDY),*)/; do \
+		to=results/$$(basename $$from); \
+		rm -rf $$to; mkdir -p $$to/figures; \
+		cp $$from/manifest.json $$from/runs.csv $$from/summary* $$to; \
+		cp $$from/figures/*.svg $$from/figures/*.png $$from/figures/*.csv $$to/figures; \
+	done
+	$(CTLBENCH) report results --link
+
+gate-runs: build
+	rm -rf out/gate
+	$(CTLBENCH) run results/gate/study.toml --out out/gate --no-report >/dev/null
+
+gate: gate-runs
+	$(CTLBENCH) gate out/gate --against results/gate/reference
+
+gate-accept: gate-runs
+	$(CTLBENCH) gate out/gate --against results/gate/reference --accept
+
+test:
+	go test ./...
+
+stress:
+	go test -tags stress -timeout 2h ./...
+
+# Needs root, and Debian's slurmctld, slurmd, slurm-client and munge.
+test-slurm:
+	go test -tags slurm -count 1 -run Slurm ./harness/slurm
+
+lint:
+	go vet -tags stress,slurm ./...
+	$(TOOL) golangci-lint run ./...
+
+docs:
+	go test ./docs -run TestSettingsPage -update
+
+# The pinned hashes of whole runs must hold on every back end. Needs an amd64 CPU with AVX2, and qemu-user.
+PINNED := -run Pinned ./exact ./agents/... ./baselines/...
+test-bits:
+	GODEBUG=cpu.avx2=off,cpu.fma=off go test -count 1 $(PINNED)
+	GOAMD64=v3 go test $(PINNED)
+	GOARCH=arm64 go test -exec qemu-aarch64 $(PINNED)
