@@ -1,16 +1,40 @@
 // Package report turns records into tables, figures and one offline page.
+//
+// It works in two stages. Study needs a folder's records, and leaves a summary beside them.
+// Combine needs only summaries and figures, so it also works on published folders, which keep no episodes.
 package report
 
 import (
+	"bytes"
 	"encoding/json"
-	"html/template"
+	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
+	"github.com/ctlbench/ctlbench/harness/figure"
 	"github.com/ctlbench/ctlbench/harness/record"
+	"github.com/ctlbench/ctlbench/harness/summary"
+	"github.com/ctlbench/ctlbench/harness/table"
 	"github.com/ctlbench/ctlbench/internal/files"
 )
+
+// What a report writes into a result folder.
+const (
+	PageFile    = "report.html"
+	SummaryFile = "summary.json"
+	TablesFile  = "summary.csv"
+	FiguresDir  = "figures"
+)
+
+// signatures are how each file starts if a report wrote it.
+var signatures = map[string]string{
+	PageFile:    "<!doctype html>\n<meta name=\"generator\" content=\"ctlbench\">",
+	SummaryFile: "{\n \"ctlbench_summary\":",
+	TablesFile:  "table,arm,env,n,failed,",
+}
 
 // Options vary what Study writes.
 type Options struct {
@@ -20,30 +44,68 @@ type Options struct {
 	Link bool
 }
 
-var page = template.Must(template.New("").Parse(`<!doctype html>{{range .}}<h1>{{.Name}}</h1><p>{{.Description}}{{end}}`))
-
-// Study writes summary.json and report.html into a result folder.
-func Study(dir string, results *record.Results, _ Options) error {
-	if err := files.Write(filepath.Join(dir, "summary.json"), func(w io.Writer) error { return json.NewEncoder(w).Encode(results.Study) }); err != nil {
+// Study writes summary.json, summary.csv, figures/ and report.html into a result folder.
+// It removes the figures of an earlier report, and never replaces a file that it did not write.
+func Study(dir string, results *record.Results, opts Options) error {
+	if err := mayReplace(dir, PageFile, SummaryFile, TablesFile); err != nil {
 		return err
 	}
-	return Combine(dir, []string{dir})
+	study := summary.New(results)
+	figures, err := writeFigures(filepath.Join(dir, FiguresDir), figure.All(results, study), opts.PDF)
+	if err != nil {
+		return err
+	}
+	tables := append(study.Tables(), finalReturns(study)...)
+	digest := newDigest(results, study, tables, figures)
+	err = errors.Join(
+		files.Write(filepath.Join(dir, TablesFile), func(w io.Writer) error { return table.Write(w, table.CSV, tables...) }),
+		files.Write(filepath.Join(dir, SummaryFile), func(w io.Writer) error {
+			encoder := json.NewEncoder(w)
+			encoder.SetIndent("", " ")
+			return encoder.Encode(digest)
+		}))
+	if err != nil {
+		return err
+	}
+	return writePage(dir, []section{{digest: digest, dir: dir}}, opts.Link)
 }
 
-// Combine writes root/report.html from what Study left in the folders.
-func Combine(root string, dirs []string) error {
-	studies := make([]record.Study, len(dirs))
+// Combine writes root/report.html from what Study left in the folders. The page holds its figures and their data.
+func Combine(root string, dirs []string) error { return combine(root, dirs, false) }
+
+// CombineLinked is Combine with a small page, which refers to the folders' figures.
+func CombineLinked(root string, dirs []string) error { return combine(root, dirs, true) }
+
+func combine(root string, dirs []string, link bool) error {
+	if len(dirs) == 0 {
+		return fmt.Errorf("%s has no result folder to report on", root)
+	}
+	if err := mayReplace(root, PageFile); err != nil {
+		return err
+	}
+	sections := make([]section, len(dirs))
 	for i, dir := range dirs {
-		data, err := os.ReadFile(filepath.Join(dir, "summary.json"))
+		digest, err := readDigest(dir)
 		if err != nil {
 			return err
 		}
-		if err := json.Unmarshal(data, &studies[i]); err != nil {
-			return err
-		}
+		sections[i] = section{digest: digest, dir: dir}
 	}
-	return files.Write(filepath.Join(root, "report.html"), func(w io.Writer) error { return page.Execute(w, studies) })
+	return writePage(root, sections, link)
 }
 
-// CombineLinked is Combine with a small page, which refers to the folders' figures.
-func CombineLinked(root string, dirs []string) error { return Combine(root, dirs) }
+// mayReplace refuses files that are someone else's.
+func mayReplace(dir string, names ...string) error {
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		content, err := os.ReadFile(path)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			return err
+		case len(content) > 0 && !bytes.HasPrefix(bytes.ReplaceAll(content[:min(len(content), 100)], []byte("\r"), nil), []byte(signatures[name])):
+			return fmt.Errorf("%s is not from a ctlbench report, which would replace it: move it away", path)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,229 @@
+package figure
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/ctlbench/ctlbench/harness/record"
+	"github.com/ctlbench/ctlbench/harness/stats"
+	"github.com/ctlbench/ctlbench/harness/summary"
+	"github.com/ctlbench/ctlbench/harness/table"
+)
+
+// logFrom is the number of episodes from which their axis is logarithmic,
+// so that an agent that needs 3 and one that needs 300 both show.
+const logFrom = 60
+
+// sample is a mean over runs at one place on a curve.
+type sample struct {
+	at float64
+	stats.Estimate
+	// partial marks a mean that lacks runs which were stopped early.
+	partial bool
+}
+
+// curveFigure starts a figure of one panel with a curve for each arm.
+func (t *task) curveFigure(kind, title string, x, y axis, columns ...table.Column) (*Figure, *panel) {
+	p := &panel{x: x, y: y}
+	p.x.whole = true
+	columns = append([]table.Column{words("arm"), words("env"), numbers("n")}, columns...)
+	return newFigure(kind, []string{t.name}, title+" on "+t.name, sheet{width: narrow, rowHeight: 190, columns: 1, panels: []*panel{p}}, columns...), p
+}
+
+func (f *Figure) addSample(a *arm, s sample, place ...table.Cell) {
+	f.Data.Add(slices.Concat([]table.Cell{table.Text(a.Arm), table.Text(a.Env), table.Int(s.N)}, place, []table.Cell{estimateCell(s.Estimate)})...)
+}
+
+func dotted(style draw.LineStyle) draw.LineStyle {
+	style.Dashes, style.Width = pen(0, 1, 1.6).Dashes, 1
+	return style
+}
+
+// curves draws each arm's samples. All bands go first, so that none tints another arm's line.
+func (f *Figure) curves(p *panel, arms []*arm, samples [][]sample) (anyPartial bool) {
+	for i, a := range arms {
+		var lower, upper []point
+		for _, s := range samples[i] {
+			if !s.partial && finite(s.Low, s.High) {
+				lower, upper = append(lower, point{s.at, s.Low}), append(upper, point{s.at, s.High})
+			}
+		}
+		slices.Reverse(upper)
+		p.area(faded(a.pen.Color, 0.14), append(lower, upper...)...)
+	}
+	for i, a := range arms {
+		var line []point
+		whole := 0
+		for j, s := range samples[i] {
+			if line = append(line, point{s.at, s.Value}); !s.partial && whole == j {
+				whole++
+			}
+		}
+		if p.line(a.pen, line[:whole]...); whole < len(line) {
+			p.line(dotted(a.pen), line[max(whole-1, 0):]...)
+			anyPartial = true
+		}
+		f.sheet.legend = append(f.sheet.legend, lineKey(a.label(), a.pen))
+	}
+	return anyPartial
+}
+
+// returnCurves draws curves of returns, and ends the caption with what is special about them.
+func (f *Figure) returnCurves(p *panel, arms []*arm, samples [][]sample) {
+	if f.curves(p, arms, samples) {
+		f.Caption += " A line turns to dots where runs have been stopped early: from there it is the mean of the others, which are the slower ones."
+	}
+	if slices.ContainsFunc(arms, func(a *arm) bool { return a.Outcomes.Failed() > 0 }) {
+		f.Caption += " From its failure on, a failed run scores 0, or the lowest score on its task if that is less."
+	}
+}
+
+// cutToSpan keeps intervals within the scores seen. That of a few runs would otherwise flatten every curve.
+func cutToSpan(samples [][]sample, span axis) {
+	for _, curve := range samples {
+		for i := range curve {
+			curve[i].Estimate = curve[i].Within(span.low, span.high)
+		}
+	}
+}
+
+// training is the paper's Fig. 2, top.
+func (t *task) training() *Figure {
+	f, p := t.curveFigure("training", "Training", axis{label: "Episode"}, axis{label: "Mean return"},
+		numbers("first_episode"), numbers("last_episode"), estimates("mean_return"))
+	floor, samples := summary.MeanReturn.Floor(t.outcomes()...), make([][]sample, len(t.arms))
+	var span axis
+	for i, a := range t.arms {
+		longest := 0
+		for j := range a.runs {
+			longest = max(longest, len(a.runs[j].Episodes))
+		}
+		p.x.log = p.x.log || longest > logFrom
+		for from, to := 0, 0; from < longest; from = to {
+			to = min(from+1+from/25, longest)
+			s := a.meanOver(from, to, floor, &span)
+			samples[i] = append(samples[i], s)
+			f.addSample(a, s, table.Int(from+1), table.Int(to))
+		}
+	}
+	if !span.used {
+		return nil
+	}
+	cutToSpan(samples, span)
+	f.Caption = "Mean return of each training episode over the runs whose budget reaches it, with its 95% interval cut to the returns seen. " +
+		"From episode 26 on, a point averages neighbouring episodes, 4% of its number."
+	f.returnCurves(p, t.arms, samples)
+	return f
+}
+
+// meanOver returns the mean return of the episodes from+1 to to, and widens span to the scores.
+func (a *arm) meanOver(from, to int, floor float64, span *axis) sample {
+	s := sample{at: float64(from+1+to) / 2}
+	scores := make([]float64, 0, len(a.runs))
+	for i := range a.runs {
+		switch run := &a.runs[i]; {
+		case from < len(run.Episodes):
+			scores = append(scores, run.Episodes[from:min(to, len(run.Episodes))].MeanReturn())
+		case run.Status == record.Failed && from < run.Budget:
+			scores = append(scores, floor)
+		case run.Status == record.Stopped && from < run.Budget:
+			s.partial = true
+		}
+	}
+	span.include(scores...)
+	s.Estimate = stats.Mean(scores)
+	return s
+}
+
+// evaluations shows the frozen policy's scores during training.
+func (t *task) evaluations() *Figure {
+	arms := t.those(func(a *arm) bool {
+		return slices.ContainsFunc(a.runs, func(run record.Run) bool { return len(run.Evaluations) > 0 })
+	})
+	if len(arms) == 0 || len(arms) > maxCurves {
+		return nil
+	}
+	f, p := t.curveFigure("evaluation", "The frozen policy", axis{label: "Training episodes"}, axis{label: "Mean return in evaluation"},
+		numbers("after"), estimates("mean_return"))
+	floor, samples := summary.EvalReturn.Floor(t.outcomes()...), make([][]sample, len(arms))
+	var span axis
+	for i, a := range arms {
+		scores := map[int][]float64{}
+		for j := range a.runs {
+			for _, e := range a.runs[j].Evaluations {
+				scores[e.After] = append(scores[e.After], e.Episodes.MeanReturn())
+			}
+		}
+		for _, after := range slices.Sorted(maps.Keys(scores)) {
+			s, seen := sample{at: float64(after)}, scores[after]
+			for j := range a.runs {
+				run := &a.runs[j]
+				if n := len(run.Evaluations); after <= run.Budget && (n == 0 || run.Evaluations[n-1].After < after) {
+					if s.partial = s.partial || run.Status == record.Stopped; run.Status == record.Failed {
+						seen = append(seen, floor)
+					}
+				}
+			}
+			span.include(seen...)
+			s.Estimate = stats.Mean(seen)
+			samples[i] = append(samples[i], s)
+			f.addSample(a, s, table.Int(after))
+		}
+	}
+	cutToSpan(samples, span)
+	f.Caption = "Mean return of the policy while it does not learn, with the 95% interval over runs, cut to the returns seen."
+	f.returnCurves(p, arms, samples)
+	return f
+}
+
+// firstSuccess is the paper's Fig. 2, bottom, as cumulative shares, which can share a panel and count the runs that never succeed.
+func (t *task) firstSuccess() *Figure {
+	f, p := t.curveFigure("first-success", "First success", axis{label: "Episode"}, axis{label: "Runs that have succeeded (%)"},
+		numbers("episode"), estimates("share_succeeded"))
+	longest := 1.0
+	for _, a := range t.arms {
+		longest = max(longest, float64(slices.Max(a.Outcomes.Budgets())))
+	}
+	p.x.log = longest > logFrom
+	p.x.include(1, longest)
+	p.y.include(0, 100)
+	samples := make([][]sample, len(t.arms))
+	for i, a := range t.arms {
+		curve := a.FirstSuccess.Curve
+		end := min(curve.Covered, float64(slices.Max(a.Outcomes.Budgets())))
+		corners := []float64{1, max(end, 1)}
+		for _, step := range curve.Steps {
+			corners = append(corners, step.At)
+		}
+		slices.Sort(corners)
+		for _, at := range slices.Compact(corners) {
+			share := curve.Survival(at)
+			share.Value, share.Low, share.High = 1-share.Value, 1-share.High, 1-share.Low
+			f.addSample(a, sample{Estimate: share}, table.Number(at))
+			share.Value, share.Low, share.High = 100*share.Value, 100*share.Low, 100*share.High
+			if len(t.arms) > maxBands {
+				share.Low = math.NaN()
+			}
+			if n := len(samples[i]); n > 0 {
+				samples[i] = append(samples[i], sample{at: at, Estimate: samples[i][n-1].Estimate})
+			}
+			samples[i] = append(samples[i], sample{at: at, Estimate: share})
+		}
+	}
+	f.curves(p, t.arms, samples)
+	f.Caption = fmt.Sprintf("Share of the runs that have had a successful episode (rule: %s), by Kaplan-Meier. A line ends with its arm's budget, "+
+		"and a failed run never succeeds. ", t.arms[0].Spec.Success)
+	if len(t.arms) > maxBands {
+		f.Caption += "The 95% intervals are in the data."
+	} else {
+		f.Caption += "Bands are 95% intervals."
+	}
+	return f
+}
+
+// maxBands is the most arms whose intervals of a share are drawn. They are wide, and more would hide the lines.
+const maxBands = 3

@@ -1,0 +1,78 @@
+package figure
+
+import (
+	"image/color"
+	"math"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// barSpace is the width that a colour bar takes, with its labels.
+const barSpace vg.Length = 48
+
+// viridis is that colour map (van der Walt and Smith, CC0) at nine even steps. It stays ordered in grey and to colour-blind readers.
+var viridis = [...]uint32{0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c, 0x28ae80, 0x5ec962, 0xaddc30, 0xfde725}
+
+// scale turns values into colours, bright where they are good. Values past its ends get the ends' colours.
+type scale struct {
+	axis
+	lowIsGood bool
+}
+
+func newScale(label string, low, high float64, lowIsGood bool) *scale {
+	s := &scale{axis{label: label, tight: true}, lowIsGood}
+	s.include(low, high)
+	return s
+}
+
+func (s *scale) brightness(v float64) float64 {
+	low, high := s.limits()
+	share := min(max((v-low)/(high-low), 0), 1)
+	if s.lowIsGood {
+		return 1 - share
+	}
+	return share
+}
+
+func (s *scale) colour(v float64) color.Color {
+	if !finite(v) {
+		return blankInk
+	}
+	at := s.brightness(v) * float64(len(viridis)-1)
+	i := min(int(at), len(viridis)-2)
+	from, to := rgb(viridis[i]), rgb(viridis[i+1])
+	mix := func(a, b uint8) uint8 { return uint8(math.Round(float64(a) + (at-float64(i))*(float64(b)-float64(a)))) }
+	return color.NRGBA{mix(from.R, to.R), mix(from.G, to.G), mix(from.B, to.B), 0xff}
+}
+
+// contrast returns the ink that can be read on a value's colour.
+func (s *scale) contrast(v float64) color.Color {
+	if finite(v) && s.brightness(v) < 0.55 {
+		return color.White
+	}
+	return color.Black
+}
+
+// draw puts the colour bar to the right of a data area.
+func (s *scale) draw(area draw.Canvas) {
+	const steps = 32
+	low, high := s.limits()
+	left, right := area.Max.X+6, area.Max.X+13
+	height := func(share float64) vg.Length { return area.Y(share) }
+	for i := range steps {
+		// Each step runs on under the next, which leaves no seam.
+		fill(area, s.colour(low+(high-low)*(float64(i)+0.5)/steps), vg.Rectangle{
+			Min: vg.Point{X: left, Y: height(float64(i) / steps)}, Max: vg.Point{X: right, Y: height(min(float64(i+2)/steps, 1))}})
+	}
+	for _, tick := range s.Ticks(low, high) {
+		y := height((tick.Value - low) / (high - low))
+		area.StrokeLine2(draw.LineStyle{Color: axisInk, Width: 0.5}, right, y, right+2, y)
+		write(area, vg.Point{X: right + 3, Y: y}, tick.Label, lettering(smallSize), draw.XLeft)
+	}
+	area.Push()
+	area.Translate(vg.Point{X: area.Max.X + barSpace - 4, Y: area.Center().Y})
+	area.Rotate(math.Pi / 2)
+	write(area, vg.Point{}, s.label, lettering(smallSize), draw.XCenter)
+	area.Pop()
+}

@@ -1,0 +1,83 @@
+package report
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/ctlbench/ctlbench/harness/claims"
+	"github.com/ctlbench/ctlbench/harness/record"
+	"github.com/ctlbench/ctlbench/harness/summary"
+	"github.com/ctlbench/ctlbench/harness/table"
+)
+
+// digestFormat is the version of summary.json that this release writes, and the newest that it reads.
+const digestFormat = 1
+
+// digest is the content of summary.json: all that the page shows of a study, but for the figures' files.
+type digest struct {
+	Format int          `json:"ctlbench_summary"`
+	Study  record.Study `json:"study"`
+	Runs   int          `json:"runs"`
+	Failed int          `json:"failed"`
+	// Seeds is the arms' n, as in "20 to 245".
+	Seeds        string               `json:"seeds"`
+	Findings     []string             `json:"findings"`
+	Warnings     []string             `json:"warnings,omitempty"`
+	Failures     *shownTable          `json:"failures,omitempty"`
+	Tables       []shownTable         `json:"tables"`
+	Figures      []shownFigure        `json:"figures"`
+	Measurements []claims.Measurement `json:"measurements,omitempty"`
+}
+
+func newDigest(results *record.Results, study *summary.Study, tables []table.Table, figures []shownFigure) *digest {
+	d := &digest{Format: digestFormat, Study: results.Study, Findings: findings(study), Warnings: results.Warnings,
+		Figures: figures, Measurements: claims.Measure(results)}
+	var sizes []int
+	for _, s := range study.Series {
+		d.Runs, d.Failed, sizes = d.Runs+len(s.Outcomes), d.Failed+s.Outcomes.Failed(), append(sizes, len(s.Outcomes))
+	}
+	d.Seeds = spread(sizes)
+	for _, t := range append(slices.Clone(tables), arms(study)) {
+		d.Tables = append(d.Tables, show(t))
+	}
+	if d.Failed > 0 {
+		d.Failures = new(show(failures(results)))
+	}
+	return d
+}
+
+func readDigest(dir string) (*digest, error) {
+	path := filepath.Join(dir, SummaryFile)
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s has no %s: report on that folder first", dir, SummaryFile)
+	} else if err != nil {
+		return nil, err
+	}
+	var d digest
+	switch err := json.Unmarshal(content, &d); {
+	case d.Format > digestFormat:
+		return nil, fmt.Errorf("%s is from a newer ctlbench: its format is %d, and this one reads up to %d", path, d.Format, digestFormat)
+	case err != nil:
+		return nil, fmt.Errorf("%s is damaged: %w", path, err)
+	case d.Format < 1:
+		return nil, fmt.Errorf("%s is not from a ctlbench report", path)
+	}
+	return &d, nil
+}
+
+// spread returns "20", or "20 to 245".
+func spread(counts []int) string {
+	switch {
+	case len(counts) == 0:
+		return "0"
+	case slices.Min(counts) == slices.Max(counts):
+		return fmt.Sprint(counts[0])
+	}
+	return fmt.Sprint(slices.Min(counts), " to ", slices.Max(counts))
+}

@@ -1,0 +1,145 @@
+package report
+
+import (
+	"cmp"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/ctlbench/ctlbench/harness/claims"
+	"github.com/ctlbench/ctlbench/internal/files"
+)
+
+var (
+	//go:embed page.html
+	pageSource string
+	//go:embed page.css
+	pageStyle string
+
+	pageTemplate = sync.OnceValue(func() *template.Template { return template.Must(template.New("page").Parse(pageSource)) })
+)
+
+// page is what the template shows.
+type page struct {
+	Style    template.CSS
+	Sections []section
+	Claims   []claims.Judgement
+	// Tally counts the claims by verdict, and Unmeasured those that the table leaves out.
+	Tally      []tally
+	Unmeasured int
+	Source     string
+	Rule       []string
+}
+
+type tally struct {
+	Verdict claims.Verdict
+	Count   int
+}
+
+// section is one study on the page.
+type section struct {
+	*digest
+	dir string
+	// Name heads the section. Folder leads from the page to the study's files, and ends in a slash.
+	Name     string
+	Folder   template.URL
+	Pictures []picture
+}
+
+// picture is a figure with the addresses of its image and its data.
+type picture struct {
+	shownFigure
+	Image, Data template.URL
+}
+
+func writePage(root string, sections []section, link bool) error {
+	var measured []claims.Measurement
+	for i := range sections {
+		s := &sections[i]
+		if err := s.resolve(root, link); err != nil {
+			return err
+		}
+		for _, m := range s.Measurements {
+			m.Study = s.Name
+			measured = append(measured, m)
+		}
+	}
+	p := page{Style: template.CSS(pageStyle), Sections: sections, Source: claims.Source(), Rule: claims.Rule()}
+	if measured != nil {
+		p.judge(measured)
+	}
+	return files.Write(filepath.Join(root, PageFile), func(w io.Writer) error { return pageTemplate().Execute(w, p) })
+}
+
+// judge fills in the claims, and puts first the studies that bear on the most of them.
+func (p *page) judge(measured []claims.Measurement) {
+	verdicts, cited := map[claims.Verdict]int{}, map[string]int{}
+	for _, j := range claims.Judge(measured) {
+		// One study measures few of the claims, and its page would be mostly gaps.
+		if j.Evidence == nil && len(p.Sections) == 1 {
+			p.Unmeasured++
+			continue
+		}
+		p.Claims = append(p.Claims, j)
+		verdicts[j.Verdict]++
+		if n := len(j.Evidence); n > 0 {
+			cited[j.Evidence[n-1].Study]++
+		}
+	}
+	for _, verdict := range claims.Verdicts {
+		if verdicts[verdict] > 0 {
+			p.Tally = append(p.Tally, tally{verdict, verdicts[verdict]})
+		}
+	}
+	slices.SortStableFunc(p.Sections, func(a, b section) int { return cited[b.Name] - cited[a.Name] })
+}
+
+// resolve works out the section's name and addresses.
+func (s *section) resolve(root string, link bool) error {
+	root, rootErr := filepath.Abs(root)
+	dir, dirErr := filepath.Abs(s.dir)
+	folder, err := filepath.Rel(root, dir)
+	if err = cmp.Or(rootErr, dirErr, err); err != nil {
+		return err
+	}
+	if s.Name = cmp.Or(s.Study.Name, "results"); folder != "." {
+		s.Name = filepath.Base(dir)
+	}
+	address := func(name string) template.URL {
+		return template.URL((&url.URL{Path: path.Join(filepath.ToSlash(folder), name)}).String())
+	}
+	s.Folder = address("") + "/"
+	for _, f := range s.Figures {
+		var addresses []template.URL
+		for _, file := range [][2]string{{".svg", "image/svg+xml"}, {".csv", "text/csv"}} {
+			name := path.Join(FiguresDir, f.Name+file[0])
+			// A folder from someone else must not get this computer's other files into the page.
+			content, err := readWithin(dir, name)
+			if err != nil {
+				return fmt.Errorf("%s names a figure that cannot be read: %w", filepath.Join(s.dir, SummaryFile), err)
+			}
+			if addresses = append(addresses, address(name)); !link {
+				addresses[len(addresses)-1] = template.URL("data:" + file[1] + ";base64," + base64.StdEncoding.EncodeToString(content))
+			}
+		}
+		s.Pictures = append(s.Pictures, picture{f, addresses[0], addresses[1]})
+	}
+	return nil
+}
+
+func readWithin(dir, name string) ([]byte, error) {
+	file, err := os.OpenInRoot(dir, filepath.FromSlash(name))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(file)
+}

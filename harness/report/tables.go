@@ -1,0 +1,145 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ctlbench/ctlbench/harness/claims"
+	"github.com/ctlbench/ctlbench/harness/record"
+	"github.com/ctlbench/ctlbench/harness/stats"
+	"github.com/ctlbench/ctlbench/harness/summary"
+	"github.com/ctlbench/ctlbench/harness/table"
+)
+
+// maxRows is the most rows of a table that the page shows.
+const maxRows = 250
+
+// shownTable is a table as people see it.
+type shownTable struct {
+	Name    string        `json:"name"`
+	Title   string        `json:"title"`
+	Columns []shownColumn `json:"columns"`
+	Rows    [][]string    `json:"rows"`
+	Notes   []string      `json:"notes,omitempty"`
+}
+
+type shownColumn struct {
+	Title   string `json:"title"`
+	Numeric bool   `json:"numeric,omitempty"`
+}
+
+func show(t table.Table) shownTable {
+	t = t.Shown()
+	shown := shownTable{Name: t.Name, Title: t.Title, Notes: slices.Clone(t.Notes)}
+	for _, c := range t.Columns {
+		shown.Columns = append(shown.Columns, shownColumn{c.Title, c.Kind != table.Words})
+	}
+	for _, row := range t.Rows[:min(len(t.Rows), maxRows)] {
+		texts := make([]string, len(row))
+		for i, cell := range row {
+			texts[i] = cell.Text
+		}
+		shown.Rows = append(shown.Rows, texts)
+	}
+	if len(t.Rows) > maxRows {
+		shown.Notes = append(shown.Notes, fmt.Sprintf("These are the first %d of %d rows. The folder's CSV files have the rest.", maxRows, len(t.Rows)))
+	}
+	return shown
+}
+
+func titled(titles ...string) (columns []table.Column) {
+	for _, title := range titles {
+		columns = append(columns, table.Column{Title: title})
+	}
+	return columns
+}
+
+func texts(all ...string) (cells []table.Cell) {
+	for _, text := range all {
+		cells = append(cells, table.Text(text))
+	}
+	return cells
+}
+
+// arms says what was run.
+func arms(study *summary.Study) table.Table {
+	t := table.Table{Name: "arms", Title: "What was run", Columns: titled("arm", "task", "agent and changed settings", "seeds", "episodes a run", "stopped early")}
+	for _, s := range study.Series {
+		var seeds record.Seeds
+		var episodes []int
+		for _, o := range s.Outcomes {
+			seeds, episodes = append(seeds, o.Seed), append(episodes, o.Episodes)
+		}
+		t.Add(texts(s.Arm, s.Env, claims.Describe(cmp.Or(s.Agent.Name, "imported"), claims.Changes(s.Entry)),
+			shorten(seeds.String()), spread(episodes), fmt.Sprint(stoppedRuns(s.Outcomes)))...)
+	}
+	return t
+}
+
+// failures lists the failed runs, with a row for each arm and error.
+func failures(results *record.Results) table.Table {
+	t := table.Table{Name: "failures", Title: "Failed runs", Columns: titled("arm", "task", "seeds", "error"),
+		Notes: []string{"A failed run stays in every statistic, as one that never succeeds."}}
+	for _, s := range results.Series {
+		var causes []string
+		seeds := map[string]record.Seeds{}
+		for _, run := range s.Runs {
+			if run.Status == record.Failed {
+				cause, _, _ := strings.Cut(run.Error, "\n")
+				if seeds[cause] == nil {
+					causes = append(causes, cause)
+				}
+				seeds[cause] = append(seeds[cause], run.Seed)
+			}
+		}
+		for _, cause := range causes {
+			t.Add(texts(s.Arm, s.Env, shorten(seeds[cause].String()), shorten(cause))...)
+		}
+	}
+	return t
+}
+
+func shorten(text string) string {
+	const most = 200
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most]) + "…"
+	}
+	return text
+}
+
+// finalReturns returns the table of the return at the end of training, if any arm's runs end together.
+func finalReturns(study *summary.Study) []table.Table {
+	t := table.Table{Name: "final_return", Title: fmt.Sprintf("Mean return over the last %d training episodes", record.FinalEpisodes), Columns: []table.Column{
+		{Key: "arm", Title: "arm"}, {Key: "env", Title: "task"}, {Key: "n", Title: "n", Kind: table.Numbers}, {Key: "failed", Title: "failed", Kind: table.Numbers},
+		{Key: "final_return", Title: "return", Kind: table.Estimates}, {Key: "window", Title: "taken"}}}
+	floors := map[string]float64{}
+	for _, s := range study.Series {
+		floors[s.Env] = min(floors[s.Env], summary.FinalReturn.Floor(s.Outcomes))
+	}
+	for _, s := range study.Series {
+		e := stats.Mean(summary.FinalReturn.Scores(s.Outcomes, floors[s.Env]))
+		// A run that was stopped at its first success ends on its best episode.
+		if !e.Known() || stoppedRuns(s.Outcomes) > 0 {
+			continue
+		}
+		t.Add(table.Text(s.Arm), table.Text(s.Env), table.Int(e.N), table.Int(s.Outcomes.Failed()), table.Estimate(e), table.Text(summary.FinalReturn.Window(s.Outcomes)))
+		if s.Outcomes.Failed() > 0 {
+			t.Note(summary.FailedReturn)
+		}
+	}
+	if t.Rows == nil {
+		return nil
+	}
+	return []table.Table{t}
+}
+
+func stoppedRuns(runs summary.Runs) (n int) {
+	for _, o := range runs {
+		if o.Status == record.Stopped {
+			n++
+		}
+	}
+	return n
+}
