@@ -37,7 +37,7 @@ func (s *Session) withFrozen(seed uint64, use func(gym.Env, agents.Agent) error)
 	if err != nil {
 		return err
 	}
-	defer closeIfCloser(policy)
+	defer release(policy)
 	return use(env, policy)
 }
 

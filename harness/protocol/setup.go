@@ -114,7 +114,7 @@ func (s *Setup) Try(seed uint64) (err error) {
 	if err != nil {
 		return err
 	}
-	defer closeIfCloser(policy)
+	defer release(policy)
 	if s.Transfer == nil {
 		return nil
 	}
@@ -143,13 +143,16 @@ func closeIfCloser(value any) error {
 	return nil
 }
 
+// release closes something whose work is done, so that an error in closing changes no result.
+func release(value any) { _ = closeIfCloser(value) }
+
 // SpecOf returns the spec that a task has with some settings.
 func SpecOf(task gym.Factory, list settings.List) (gym.Spec, error) {
 	env, err := task.New(list)
 	if err != nil {
 		return gym.Spec{}, err
 	}
-	defer closeIfCloser(env)
+	defer release(env)
 	spec := env.Spec()
 	if strings.TrimSpace(spec.ID) == "" {
 		spec.ID = task.Name

@@ -190,12 +190,13 @@ func published(dir string) bool {
 // Load reads all runs of a result folder. It writes nothing and starts nothing.
 func Load(dir string) (*record.Results, error) {
 	manifest, err := readOrRebuildManifest(dir)
-	if errors.Is(err, fs.ErrNotExist) && !published(dir) {
-		return nil, fmt.Errorf("%s is not a result folder: it has no %s", dir, manifestFile)
-	} else if published(dir) {
-		return nil, fmt.Errorf("%s %w", dir, ErrNoRecords)
-	} else if err != nil {
+	switch {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return nil, err
+	case published(dir):
+		return nil, fmt.Errorf("%s %w", dir, ErrNoRecords)
+	case err != nil:
+		return nil, fmt.Errorf("%s is not a result folder: it has no %s", dir, manifestFile)
 	}
 	results := &record.Results{Study: manifest.Study}
 	for _, path := range glob(dir, recordsDir+"/*") {

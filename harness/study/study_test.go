@@ -104,7 +104,7 @@ func TestRefusalsNameTheLineAndTheChoices(t *testing.T) {
 		ace + "lable = 'x'":                              `s.toml:3: unknown key "lable" (did you mean "label"?)`,
 		"[transfer]\ntrails = 1":                         `s.toml:2: unknown key "trails" (did you mean "trials"?)`,
 		ace + ace + "[arm.set]\ndiscont = 1":             `s.toml:6: unknown setting "discont" (did you mean "discount"?)`,
-		ace + "vary = { env.lenght = [1] }":              `s.toml:3: unknown setting "lenght" (did you mean "length"?)`,
+		ace + "vary = { env.lengh_ = [1] }":              `s.toml:3: unknown setting "lengh_" (did you mean "length"?)`,
 		"set = { latent = 1 }\n" + ace:                   `s.toml:1: unknown setting "latent"`,
 		ace + "set = { discount = 2 }":                   "s.toml:3: setting discount: 2 is out of range",
 		"[[arm]]\n\nagent = 'dqn:tunned'":                `s.toml:3: unknown agent "dqn:tunned" (did you mean "dqn:tuned"?)`,
