@@ -1,0 +1,8 @@
+//go:build !purego
+
+package nn
+
+const vectorBackend = "neon"
+
+// Every arm64 CPU has NEON.
+var vectorised = true
