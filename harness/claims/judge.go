@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ctlbench/ctlbench/harness/stats"
 	"github.com/ctlbench/ctlbench/harness/table"
@@ -118,6 +119,7 @@ func (c *claim) test() string {
 func (c *claim) weigh(agent string, measured []Measurement) (worst Evidence, found bool) {
 	against := []Verdict{Holds, NotMeasured, TooFewSeeds, Fails}
 	counts, seen, farthest := map[Verdict]int{}, map[string]bool{}, 0.0
+	untried := slices.Clone(c.Each)
 	for _, m := range measured {
 		name := Describe(m.Agent, m.Changed)
 		if m.Metric != c.Metric || m.Agent != agent || !c.covers(m.Changed) || seen[name] {
@@ -134,6 +136,7 @@ func (c *claim) weigh(agent string, measured []Measurement) (worst Evidence, fou
 		}
 		c.decide(&evidence, e)
 		seen[name] = true
+		untried = slices.DeleteFunc(untried, func(key string) bool { return m.Changed[key] != "" })
 		counts[evidence.verdict]++
 		distance := math.Abs(math.Log(e.Value))
 		if !found || cmp.Or(slices.Index(against, evidence.verdict)-slices.Index(against, worst.verdict), cmp.Compare(distance, farthest)) > 0 {
@@ -142,6 +145,11 @@ func (c *claim) weigh(agent string, measured []Measurement) (worst Evidence, fou
 	}
 	if c.Each != nil {
 		worst.Note = fmt.Sprintf("The worst of %d changes: %d are in the range, %d outside and %d undecided.", len(seen), counts[Holds], counts[Fails], counts[TooFewSeeds])
+	}
+	if len(untried) > 0 {
+		if worst.Note += " Not varied: " + strings.Join(untried, ", ") + "."; worst.verdict != Fails {
+			worst.verdict = NotMeasured
+		}
 	}
 	return worst, found
 }

@@ -112,7 +112,7 @@ func tickLabel(v float64) string {
 
 func (a *axis) apply(to *plot.Axis) {
 	to.Min, to.Max = a.limits()
-	to.Label.Text, to.Label.Padding = a.label, 3
+	to.Label.Padding = 3
 	to.Label.TextStyle.Font, to.Tick.Label.Font = lettering(labelSize).Font, lettering(smallSize).Font
 	to.Tick.Marker, to.Tick.Length, to.Padding = a, 3, 0
 	to.Color, to.Tick.Color = axisInk, axisInk

@@ -97,14 +97,12 @@ func (t *task) training() *Figure {
 		numbers("first_episode"), numbers("last_episode"), estimates("mean_return"))
 	floor, samples := summary.MeanReturn.Floor(t.outcomes()...), make([][]sample, len(t.arms))
 	var span axis
+	p.x.log = slices.ContainsFunc(t.arms, func(a *arm) bool { return a.mostEpisodes() > logFrom })
 	for i, a := range t.arms {
-		longest := 0
-		for j := range a.runs {
-			longest = max(longest, len(a.runs[j].Episodes))
-		}
-		p.x.log = p.x.log || longest > logFrom
-		for from, to := 0, 0; from < longest; from = to {
-			to = min(from+1+from/25, longest)
+		for from, to, longest := 0, 0, a.mostEpisodes(); from < longest; from = to {
+			if to = from + 1; p.x.log {
+				to = min(to+from/10, longest)
+			}
 			s := a.meanOver(from, to, floor, &span)
 			samples[i] = append(samples[i], s)
 			f.addSample(a, s, table.Int(from+1), table.Int(to))
@@ -114,10 +112,16 @@ func (t *task) training() *Figure {
 		return nil
 	}
 	cutToSpan(samples, span)
-	f.Caption = "Mean return of each training episode over the runs whose budget reaches it, with its 95% interval cut to the returns seen. " +
-		"From episode 26 on, a point averages neighbouring episodes, 4% of its number."
+	f.Caption = "Mean return of each training episode over the runs whose budget reaches it, with its 95% interval cut to the returns seen."
+	if p.x.log {
+		f.Caption += " A point at episode E averages about E/10 neighbouring episodes."
+	}
 	f.returnCurves(p, t.arms, samples)
 	return f
+}
+
+func (a *arm) mostEpisodes() int {
+	return slices.MaxFunc(a.Outcomes, func(x, y record.Outcome) int { return x.Episodes - y.Episodes }).Episodes
 }
 
 // meanOver returns the mean return of the episodes from+1 to to, and widens span to the scores.
@@ -191,6 +195,8 @@ func (t *task) firstSuccess() *Figure {
 	p.x.log = longest > logFrom
 	p.x.include(1, longest)
 	p.y.include(0, 100)
+	// The intervals of a share are wide: with more arms or fewer runs they would hide the lines.
+	bands := len(t.arms) <= 3 && !slices.ContainsFunc(t.arms, func(a *arm) bool { return len(a.runs) < 20 })
 	samples := make([][]sample, len(t.arms))
 	for i, a := range t.arms {
 		curve := a.FirstSuccess.Curve
@@ -205,7 +211,7 @@ func (t *task) firstSuccess() *Figure {
 			share.Value, share.Low, share.High = 1-share.Value, 1-share.High, 1-share.Low
 			f.addSample(a, sample{Estimate: share}, table.Number(at))
 			share.Value, share.Low, share.High = 100*share.Value, 100*share.Low, 100*share.High
-			if len(t.arms) > maxBands {
+			if !bands {
 				share.Low = math.NaN()
 			}
 			if n := len(samples[i]); n > 0 {
@@ -217,13 +223,10 @@ func (t *task) firstSuccess() *Figure {
 	f.curves(p, t.arms, samples)
 	f.Caption = fmt.Sprintf("Share of the runs that have had a successful episode (rule: %s), by Kaplan-Meier. A line ends with its arm's budget, "+
 		"and a failed run never succeeds. ", t.arms[0].Spec.Success)
-	if len(t.arms) > maxBands {
+	if !bands {
 		f.Caption += "The 95% intervals are in the data."
 	} else {
 		f.Caption += "Bands are 95% intervals."
 	}
 	return f
 }
-
-// maxBands is the most arms whose intervals of a share are drawn. They are wide, and more would hide the lines.
-const maxBands = 3

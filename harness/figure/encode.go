@@ -3,6 +3,7 @@ package figure
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"image"
 	"image/color"
 	"image/png"
@@ -11,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgpdf"
@@ -23,15 +26,31 @@ var svgFont = strings.NewReplacer(
 	"<svg ", `<svg font-family="Liberation Sans,Arial,Helvetica,sans-serif" stroke-linejoin="round" `,
 )
 
+// measuring notes the width of each text that is drawn.
+type measuring struct {
+	*vgsvg.Canvas
+	widths []vg.Length
+}
+
+func (m *measuring) FillString(face font.Face, at vg.Point, text string) {
+	m.widths = append(m.widths, face.Width(text))
+	m.Canvas.FillString(face, at, text)
+}
+
 // WriteSVG draws the figure as SVG.
 func (f *Figure) WriteSVG(w io.Writer) error {
-	canvas := vgsvg.New(f.sheet.width, f.sheet.height())
+	canvas := &measuring{Canvas: vgsvg.New(f.sheet.width, f.sheet.height())}
 	f.sheet.draw(draw.New(canvas))
 	var svg bytes.Buffer
 	if _, err := canvas.WriteTo(&svg); err != nil {
 		return err
 	}
-	_, err := svgFont.WriteString(w, svg.String())
+	// Each text gets its width, so that the layout holds in a viewer that has none of the fonts.
+	parts := strings.Split(svgFont.Replace(svg.String()), "<text ")
+	for i, width := range canvas.widths {
+		parts[i+1] = fmt.Sprintf(`<text textLength="%.1f" lengthAdjust="spacingAndGlyphs" %s`, width, parts[i+1])
+	}
+	_, err := io.WriteString(w, strings.Join(parts, ""))
 	return err
 }
 
@@ -43,7 +62,7 @@ func (f *Figure) WritePDF(w io.Writer) error {
 	return err
 }
 
-const dotsPerInch = 180
+const dotsPerInch = 150
 
 // WritePNG draws the figure as PNG.
 func (f *Figure) WritePNG(w io.Writer) error {

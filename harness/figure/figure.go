@@ -95,24 +95,27 @@ func tasksOf(results *record.Results, study *summary.Study) (tasks []*task) {
 	return tasks
 }
 
-// maxPortraits is the most arms of a task that get figures of their own.
-const maxPortraits = maxCurves
+// The most arms of a task that get their own grid, and their own pictures of single episodes. Those that hold longest go first.
+const maxGrids, maxExamples = 12, 5
 
 // plan lists the task's figures in reading order. Each function returns nil if the records hold nothing for it.
 func (t *task) plan() (makers []func() *Figure) {
 	for _, base := range t.sweeps() {
 		makers = append(makers, func() *Figure { return t.sensitivity(base) })
 	}
-	each := func(arms []*arm, figure func(*arm) *Figure) {
-		for _, a := range arms[:min(len(arms), maxPortraits)] {
+	each := func(arms []*arm, most int, figure func(*arm) *Figure) {
+		for _, a := range arms[:min(len(arms), most)] {
 			makers = append(makers, func() *Figure { return figure(a) })
 		}
 	}
 	followers := t.those(func(a *arm) bool { return a.Trials != nil && len(a.Trials.Cells) > 0 })
 	makers = append(makers, func() *Figure { return t.transferByArm(followers) })
-	each(followers, transferGrid)
-	each(followers, trajectories)
-	each(t.those(func(a *arm) bool { return a.runWith(record.FutureArray) != nil }), imagination)
+	if len(followers) > maxExamples {
+		followers = slices.SortedStableFunc(slices.Values(followers), func(a, b *arm) int { return cmp.Compare(b.Trials.Hold.Value, a.Trials.Hold.Value) })
+	}
+	each(followers, maxGrids, transferGrid)
+	each(followers, maxExamples, trajectories)
+	each(t.those(func(a *arm) bool { return a.runWith(record.FutureArray) != nil }), maxExamples, imagination)
 	if len(t.arms) <= maxCurves {
 		makers = append(makers, t.firstSuccess, t.training)
 	}
@@ -144,9 +147,9 @@ func All(results *record.Results, study *summary.Study) []*Figure {
 	return slices.DeleteFunc(figures, func(f *Figure) bool { return f == nil })
 }
 
-// brief rounds to the five digits that a picture can show, which halves the data's file.
+// brief rounds to the four digits that a picture can show, which halves the data's file.
 func brief(v float64) float64 {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'g', 5, 64), 64)
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'g', 4, 64), 64)
 	return rounded
 }
 

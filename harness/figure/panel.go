@@ -27,21 +27,37 @@ type frame struct {
 	place func(point) vg.Point
 }
 
-// draw leaves at least the width of labels for those of the vertical ticks, so that panels line up.
-func (p *panel) draw(c draw.Canvas, labels vg.Length) {
-	axes := plot.New()
-	axes.BackgroundColor = nil
+// room is the width of the labels of vertical ticks, and the height of those of horizontal ones. Panels share it, and so line up.
+type room struct{ left, below vg.Length }
+
+// axes returns the axes, the part of the canvas that they fill, and the room that their ticks need.
+func (p *panel) axes(c draw.Canvas) (*plot.Plot, draw.Canvas, room) {
 	if p.bar != nil {
-		c = draw.Crop(c, 0, -barSpace, 0, 0)
+		c.Max.X -= barSpace
 	}
+	if p.title != "" {
+		c.Max.Y -= labelSize + 4
+	}
+	// gonum shrinks a logarithmic axis to make way for its label, so draw writes the horizontal one.
+	if p.x.label != "" {
+		c.Min.Y += labelSize + 4
+	}
+	axes := plot.New()
+	axes.BackgroundColor, axes.Y.Label.Text = nil, p.y.label
 	p.x.apply(&axes.X)
 	p.y.apply(&axes.Y)
-	axes.Y.Label.Padding += max(labels-p.y.labelWidth(), 0)
 	p.x.slantIfCrowded(&axes.X, axes.DataCanvas(c).Rectangle.Size().X)
-	if p.title != "" {
-		c = draw.Crop(c, 0, 0, 0, -labelSize-4)
-	}
+	return axes, c, room{p.y.labelWidth(), axes.DataCanvas(c).Min.Y - c.Min.Y}
+}
+
+func (p *panel) draw(tile draw.Canvas, shared room) {
+	axes, c, own := p.axes(tile)
+	axes.Y.Label.Padding += max(shared.left-own.left, 0)
+	c.Min.Y += max(shared.below-own.below, 0)
 	area := axes.DataCanvas(c)
+	if p.x.label != "" {
+		write(c, vg.Point{X: area.Center().X, Y: c.Min.Y - labelSize + 1}, p.x.label, lettering(labelSize), draw.XCenter)
+	}
 	x, y := axes.Transforms(&area)
 	f := frame{area, func(at point) vg.Point {
 		// Less than a tenth of a point cannot be seen, and every digit adds to the SVG.

@@ -25,6 +25,7 @@ func (t *task) sweeps() (bases []string) {
 func (t *task) sensitivity(base string) *Figure {
 	arms := t.those(func(a *arm) bool { return a.Sweep != nil && a.Sweep.Base == base })
 	y := axis{label: "Mean return"}
+	y.include(0)
 	var keys []string
 	var outcomes []summary.Runs
 	for _, a := range arms {

@@ -80,20 +80,23 @@ func (s *sheet) draw(c draw.Canvas) {
 	if s.aside != nil {
 		tiles.PadRight = s.width/2 + gutter/2
 		spare := max(c.Max.Y-c.Min.Y-top-bottom-210, 0) / 2 // which keeps it about square
-		s.aside.draw(draw.Crop(c, s.width/2, -margin, bottom+spare, -top-spare), 0)
+		s.aside.draw(draw.Crop(c, s.width/2, -margin, bottom+spare, -top-spare), room{})
 	}
-	var labels vg.Length
-	for _, p := range s.panels {
-		if s.indent == 0 {
-			labels = max(labels, p.y.labelWidth())
+	tile := func(i int) draw.Canvas {
+		if i%s.columns == 0 {
+			return draw.Crop(tiles.At(c, 0, i/s.columns), -s.indent, 0, 0, 0)
+		}
+		return tiles.At(c, i%s.columns, i/s.columns)
+	}
+	widest, below := vg.Length(0), make([]vg.Length, s.rows())
+	for i, p := range s.panels {
+		_, _, needs := p.axes(tile(i))
+		if below[i/s.columns] = max(below[i/s.columns], needs.below); s.indent == 0 {
+			widest = max(widest, needs.left)
 		}
 	}
 	for i, p := range s.panels {
-		tile := tiles.At(c, i%s.columns, i/s.columns)
-		if i%s.columns == 0 {
-			tile.Min.X -= s.indent
-		}
-		p.draw(tile, labels)
+		p.draw(tile(i), room{widest, below[i/s.columns]})
 	}
 
 	columns, rows, width := s.legendGrid()

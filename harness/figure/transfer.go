@@ -40,10 +40,10 @@ func transferGrid(a *arm) *Figure {
 	contour := solid(rgb(0xe8173d), 1.8)
 	f := newFigure("transfer", []string{a.Arm, a.Env}, fmt.Sprintf("%s following a moving target on %s", a.Arm, a.Env),
 		sheet{width: wide, rowHeight: 185, columns: 2, panels: []*panel{hold, tracking}, legend: []key{
-			lineKey("encloses holds of a period or more", contour), patchKey("held less than a period", blankInk), crossKey("no controller can follow", color.Black)}},
+			lineKey("held a period or more", contour), patchKey("held less than a period", blankInk), crossKey("no controller can follow", color.Black)}},
 		words("arm"), words("env"), numbers("amplitude"), numbers("period"), numbers("n"), estimates("hold"), estimates("tracking_error"), words("unreachable"))
 	f.Caption = fmt.Sprintf("After %d training episodes the frozen policy follows a sine for at most %d steps (n = %d, trials a cell: %d). "+
-		"An agent that ignores the target holds longest, so the tracking error is beside the hold. It is blank where an early fall would flatter it.",
+		"An agent that ignores the target holds longest, so the tracking error is beside the hold. It is blank where an early fall would flatter it, and errors from 1.2 up share one colour.",
 		a.Transfer.After, a.Transfer.Steps, a.Trials.Hold.N, a.Transfer.Trials)
 
 	held := map[point]bool{}
@@ -95,7 +95,7 @@ func (p *panel) outline(style draw.LineStyle, inside map[point]bool, columns, ro
 }
 
 // A trajectory shows at most this many periods, through at most this many points.
-const shownPeriods, shownPoints = 6, 200
+const shownPeriods, shownPoints = 6, 160
 
 // examples picks targets by their place in the grid, never by how they went: slow, wide, middling and fast.
 func examples(grid *record.Transfer) (targets []summary.Cell) {

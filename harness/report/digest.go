@@ -26,7 +26,7 @@ type digest struct {
 	Failed int          `json:"failed"`
 	// Seeds is the arms' n, as in "20 to 245".
 	Seeds        string               `json:"seeds"`
-	Findings     []string             `json:"findings"`
+	Findings     []finding            `json:"findings"`
 	Warnings     []string             `json:"warnings,omitempty"`
 	Failures     *shownTable          `json:"failures,omitempty"`
 	Tables       []shownTable         `json:"tables"`

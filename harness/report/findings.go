@@ -7,25 +7,38 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ctlbench/ctlbench/harness/record"
 	"github.com/ctlbench/ctlbench/harness/stats"
 	"github.com/ctlbench/ctlbench/harness/summary"
 	"github.com/ctlbench/ctlbench/harness/table"
 )
 
-// findings sums up, in a sentence or two, the task that has the most arms. They quote figures and draw no conclusion.
-func findings(study *summary.Study) []string {
+// finding ranks a study's arms by one measure, best first.
+type finding struct {
+	Measure string  `json:"measure"`
+	Ranking []place `json:"ranking"`
+}
+
+type place struct {
+	Arm      string `json:"arm"`
+	Value    string `json:"value"`
+	Interval string `json:"interval,omitempty"`
+	Note     string `json:"note"`
+}
+
+// findings ranks the arms of the task that has the most.
+func findings(study *summary.Study) (all []finding) {
 	byTask := map[string][]summary.Series{}
 	for _, s := range study.Series {
 		byTask[s.Env] = append(byTask[s.Env], s)
 	}
 	if len(byTask) == 0 {
-		return []string{"No run has finished."}
+		return nil
 	}
 	task := slices.MaxFunc(slices.Collect(maps.Keys(byTask)), func(a, b string) int { return cmp.Or(len(byTask[a])-len(byTask[b]), cmp.Compare(a, b)) })
-	var sentences []string
-	rank := func(what string, sign float64, of func(summary.Series) stats.Estimate) {
-		if list := ranking(byTask[task], sign, of); list != "" {
-			sentences = append(sentences, what+": "+list+".")
+	add := func(measure string, sign float64, of func(summary.Series) stats.Estimate) {
+		if f := rank(measure, byTask[task], sign, of); f.Ranking != nil {
+			all = append(all, f)
 		}
 	}
 	transfer := func(of func(*summary.Transfer) stats.Estimate) func(summary.Series) stats.Estimate {
@@ -36,29 +49,35 @@ func findings(study *summary.Study) []string {
 			return of(s.Trials)
 		}
 	}
-	rank("Steps held with a moving target on "+task, -1, transfer(func(t *summary.Transfer) stats.Estimate { return t.Hold }))
-	rank("Error in following slow targets, where standing still scores 1", 1, transfer(func(t *summary.Transfer) stats.Estimate { return t.Tracking }))
-	if sentences == nil {
-		rank(fmt.Sprintf("Episodes to first success on %s (mean, cut at %d)", task, study.Horizon), 1,
+	add("Mean steps held while following a moving target on "+task, -1, transfer(func(t *summary.Transfer) stats.Estimate { return t.Hold }))
+	add("Error in following slow targets, where standing still scores 1", 1, transfer(func(t *summary.Transfer) stats.Estimate { return t.Tracking }))
+	if all == nil {
+		add(fmt.Sprintf("Mean episodes to first success on %s, where none by episode %d counts as %[2]d", task, study.Horizon), 1,
 			func(s summary.Series) stats.Estimate { return s.FirstSuccess.RestrictedMean })
 	}
-	return sentences
+	// Without a threshold for solving it, the return is what tells whether a task stays learned.
+	if byTask[task][0].Spec.SolveReturn == nil {
+		add(fmt.Sprintf("Mean return over the last %d training episodes on %s", record.FinalEpisodes, task), -1, finalReturnIn(study))
+	}
+	return all
 }
 
-// ranking lists the best arms and the worst, by sign times their estimate.
-func ranking(series []summary.Series, sign float64, of func(summary.Series) stats.Estimate) string {
-	const best = 3
+// rank orders the arms by sign times their estimate. Of many, it keeps the best and the worst.
+func rank(measure string, series []summary.Series, sign float64, of func(summary.Series) stats.Estimate) finding {
+	const most, best, worst = 10, 3, 2
 	series = slices.DeleteFunc(slices.Clone(series), func(s summary.Series) bool { return !of(s).Known() })
 	slices.SortStableFunc(series, func(a, b summary.Series) int { return cmp.Compare(sign*of(a).Value, sign*of(b).Value) })
-	var items []string
-	for i, s := range series {
-		item := fmt.Sprintf("%s %s (n = %d)", s.Arm, table.Estimate(of(s)).Text, of(s).N)
-		switch {
-		case i < best || len(series) <= best+2:
-			items = append(items, item)
-		case i == len(series)-1:
-			items = append(items, fmt.Sprintf("and last of %d, %s", len(series), item))
-		}
+	f := finding{Measure: measure + ":"}
+	if n := len(series); n > most {
+		f.Measure, series = fmt.Sprintf("%s (the best %d and the worst %d of %d arms):", measure, best, worst, n), slices.Delete(series, best, n-worst)
 	}
-	return strings.Join(items, "; ")
+	unequal := slices.ContainsFunc(series, func(s summary.Series) bool { return s.Given != series[0].Given })
+	for _, s := range series {
+		p := place{Arm: s.Arm, Note: fmt.Sprint("n = ", of(s).N)}
+		if p.Value, p.Interval, _ = strings.Cut(table.Estimate(of(s)).Text, " "); unequal && s.Given != "" {
+			p.Note += "; given " + s.Given
+		}
+		f.Ranking = append(f.Ranking, p)
+	}
+	return f
 }

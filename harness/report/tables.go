@@ -114,14 +114,10 @@ func finalReturns(study *summary.Study) []table.Table {
 	t := table.Table{Name: "final_return", Title: fmt.Sprintf("Mean return over the last %d training episodes", record.FinalEpisodes), Columns: []table.Column{
 		{Key: "arm", Title: "arm"}, {Key: "env", Title: "task"}, {Key: "n", Title: "n", Kind: table.Numbers}, {Key: "failed", Title: "failed", Kind: table.Numbers},
 		{Key: "final_return", Title: "return", Kind: table.Estimates}, {Key: "window", Title: "taken"}}}
-	floors := map[string]float64{}
+	finalReturn := finalReturnIn(study)
 	for _, s := range study.Series {
-		floors[s.Env] = min(floors[s.Env], summary.FinalReturn.Floor(s.Outcomes))
-	}
-	for _, s := range study.Series {
-		e := stats.Mean(summary.FinalReturn.Scores(s.Outcomes, floors[s.Env]))
-		// A run that was stopped at its first success ends on its best episode.
-		if !e.Known() || stoppedRuns(s.Outcomes) > 0 {
+		e := finalReturn(s)
+		if !e.Known() {
 			continue
 		}
 		t.Add(table.Text(s.Arm), table.Text(s.Env), table.Int(e.N), table.Int(s.Outcomes.Failed()), table.Estimate(e), table.Text(summary.FinalReturn.Window(s.Outcomes)))
@@ -133,6 +129,21 @@ func finalReturns(study *summary.Study) []table.Table {
 		return nil
 	}
 	return []table.Table{t}
+}
+
+// finalReturnIn returns the function that gives an arm's mean return at the end of training.
+func finalReturnIn(study *summary.Study) func(summary.Series) stats.Estimate {
+	floors := map[string]float64{}
+	for _, s := range study.Series {
+		floors[s.Env] = min(floors[s.Env], summary.FinalReturn.Floor(s.Outcomes))
+	}
+	return func(s summary.Series) stats.Estimate {
+		// A run that was stopped at its first success ends on its best episode.
+		if stoppedRuns(s.Outcomes) > 0 {
+			return stats.Unknown(len(s.Outcomes))
+		}
+		return stats.Mean(summary.FinalReturn.Scores(s.Outcomes, floors[s.Env]))
+	}
 }
 
 func stoppedRuns(runs summary.Runs) (n int) {
