@@ -12,8 +12,8 @@ import (
 )
 
 // simulated returns an arm whose first success is near the median, and whose return falls as that rises.
-func simulated(random *exact.Rand, label, task string, seeds, budget int, median float64) Arm {
-	arm := Arm{Label: label, Env: task}
+func simulated(random *exact.Rand, label string, seeds, budget int, median float64) Arm {
+	arm := Arm{Label: label, Env: "task"}
 	for range seeds {
 		at := math.Ceil(median * math.Exp(0.5*random.Normal()))
 		o := record.Outcome{Status: record.Complete, Episodes: budget, Budget: budget, Solved: -1,
@@ -54,7 +54,7 @@ func TestFalseFindingsAreRare(t *testing.T) {
 		for range trials {
 			var arms []Arm
 			for _, label := range []string{"a", "b"} {
-				arms = append(arms, simulated(random, label, "task", seeds, 60, 40))
+				arms = append(arms, simulated(random, label, seeds, 60, 40))
 			}
 			for _, row := range findings(t, Options{}, Folder{Arms: arms}) {
 				if row["verdict"] != "no difference seen" {
@@ -73,7 +73,7 @@ func TestSeedsNeededGiveThePower(t *testing.T) {
 	random := exact.NewRand(1)
 	compare := func(seeds int) map[string]any {
 		return findings(t, Options{Metrics: []string{"first_success"}}, Folder{Arms: []Arm{
-			simulated(random, "a", "task", seeds, 125, 30), simulated(random, "b", "task", seeds, 125, 40)}})[0]
+			simulated(random, "a", seeds, 125, 30), simulated(random, "b", seeds, 125, 40)}})[0]
 	}
 	seeds, found := int(compare(5000)["seeds_needed"].(float64)), 0
 	for range 200 {
@@ -88,7 +88,7 @@ func TestSeedsNeededGiveThePower(t *testing.T) {
 
 func TestBudgetsAndWindows(t *testing.T) {
 	random := exact.NewRand(1)
-	folder := Folder{Arms: []Arm{simulated(random, "a", "task", 30, 50, 80), simulated(random, "b", "task", 30, 300, 10)}}
+	folder := Folder{Arms: []Arm{simulated(random, "a", 30, 50, 80), simulated(random, "b", 30, 300, 10)}}
 	for _, options := range []Options{{}, {Horizon: 200}} {
 		// Returns over 50 and over 125 episodes are not compared.
 		if rows := findings(t, options, folder); len(rows) != 1 || rows[0]["horizon"] != 50.0 || rows[0]["verdict"] != "B" {
@@ -100,7 +100,7 @@ func TestBudgetsAndWindows(t *testing.T) {
 func TestStudiesStayApart(t *testing.T) {
 	random := exact.NewRand(1)
 	folder := func(dir string, nested bool, label string) Folder {
-		return Folder{Dir: dir, Nested: nested, Arms: []Arm{simulated(random, label, "task", 5, 50, 10)}}
+		return Folder{Dir: dir, Nested: nested, Arms: []Arm{simulated(random, label, 5, 50, 10)}}
 	}
 	var pairs []string
 	for _, row := range findings(t, Options{Metrics: []string{"first_success"}},

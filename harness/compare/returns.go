@@ -117,10 +117,11 @@ func (r *returns) compare(pairs []pair, task, window string) finding {
 
 // bootstrap resamples one arm, given as one entrant for each task. The two sides of a pair need different seeds.
 func (r *returns) bootstrap(arm []*entrant, seed uint64) stats.Replicates {
-	key := fmt.Sprintf("%d %q", seed, arm[0].name)
+	names := []string{arm[0].name}
 	for _, e := range arm {
-		key += fmt.Sprintf(" %q", e.Env)
+		names = append(names, e.Env)
 	}
+	key := fmt.Sprintf("%d %q", seed, names)
 	replicates, found := r.bootstraps[key]
 	if found {
 		return replicates

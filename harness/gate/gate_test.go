@@ -41,7 +41,7 @@ func TestSolveAloneCanFail(t *testing.T) {
 
 func TestMixedBudgetsUseTheHorizonThatTellsMost(t *testing.T) {
 	random := exact.NewRand(1)
-	runs := append(shapes[0].simulate(random, 40, 300, 1).Runs, shapes[0].simulate(random, 60, 105, 1).Runs...)
+	runs := slices.Concat(shapes[0].simulate(random, 40, 300, 1).Runs, shapes[0].simulate(random, 60, 105, 1).Runs)
 	if first := newTest(compare.FirstSuccess, runs, runs); first.horizon != 105 || len(first.candidate) != 100 {
 		t.Errorf("first success is tested up to %v on %d runs", first.horizon, len(first.candidate))
 	}

@@ -32,6 +32,8 @@ func (r *Result) Table() table.Table {
 	var verdict []string
 	for _, a := range r.arms {
 		a.noteChanges(&t)
+	}
+	for _, a := range r.arms {
 		verdict = append(verdict, r.addRows(&t, a)...)
 	}
 	if r.Passed() {
