@@ -5,7 +5,6 @@
 package report
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"github.com/ctlbench/ctlbench/harness/figure"
 	"github.com/ctlbench/ctlbench/harness/record"
@@ -30,10 +30,10 @@ const (
 )
 
 // signatures are how each file starts if a report wrote it.
-var signatures = map[string]string{
-	PageFile:    "<!doctype html>\n<meta name=\"generator\" content=\"ctlbench\">",
-	SummaryFile: "{\n \"ctlbench_summary\":",
-	TablesFile:  "table,arm,env,n,failed,",
+var signatures = map[string]*regexp.Regexp{
+	PageFile:    regexp.MustCompile(`^<!doctype html>\s*<meta name="generator" content="ctlbench">`),
+	SummaryFile: regexp.MustCompile(`^\{\s*"ctlbench_summary"`),
+	TablesFile:  regexp.MustCompile(`^table(,arm,env,n,failed,|\s*$)`),
 }
 
 // Options vary what Study writes.
@@ -103,7 +103,7 @@ func mayReplace(dir string, names ...string) error {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
 			return err
-		case len(content) > 0 && !bytes.HasPrefix(bytes.ReplaceAll(content[:min(len(content), 100)], []byte("\r"), nil), []byte(signatures[name])):
+		case len(content) > 0 && !signatures[name].Match(content):
 			return fmt.Errorf("%s is not from a ctlbench report, which would replace it: move it away", path)
 		}
 	}
