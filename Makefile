@@ -23,7 +23,7 @@ publish: build
 	set -e; for from in $(WORK)/$(or $(STUDY),*)/; do \
 		to=results/$$(basename $$from); \
 		rm -rf $$to; mkdir -p $$to/figures; \
-		cp $$from/manifest.json $$from/runs.csv $$from/summary* $$to; \
+		cp $$from/manifest.json $$from/runs.csv $$from/summary.* $$to; \
 		cp $$from/figures/*.svg $$from/figures/*.png $$from/figures/*.csv $$to/figures; \
 	done
 	$(CTLBENCH) report results --link

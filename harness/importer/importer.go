@@ -12,13 +12,10 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/ctlbench/ctlbench/gym"
 	"github.com/ctlbench/ctlbench/harness/record"
 	"github.com/ctlbench/ctlbench/harness/store"
-	"github.com/ctlbench/ctlbench/harness/study"
 )
 
 // MaxEpisodes is the most episodes in one import.
@@ -64,8 +61,8 @@ func Import(dir string, paths []string, options Options) (*record.Results, error
 // Read returns the files' runs as one series for each task.
 func Read(paths []string, options Options) ([]record.Series, error) {
 	options.Arm = strings.TrimSpace(options.Arm)
-	if options.Arm == "" || !utf8.ValidString(options.Arm) || strings.ContainsFunc(options.Arm, unicode.IsControl) || len(options.Arm) > study.MaxLabelLength {
-		return nil, fmt.Errorf("--arm needs a name of one line and at most %d bytes, not %.60q", study.MaxLabelLength, options.Arm)
+	if err := record.CheckLabel(options.Arm); err != nil {
+		return nil, fmt.Errorf("--arm: %w", err)
 	}
 	if options.StepLimit < 0 || options.SolveReturn != nil && (math.IsNaN(*options.SolveReturn) || math.IsInf(*options.SolveReturn, 0)) {
 		return nil, errors.New("--step-limit must be at least 1, and --solve-return a finite number")

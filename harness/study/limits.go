@@ -6,19 +6,15 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/ctlbench/ctlbench/harness/record"
 	"github.com/ctlbench/ctlbench/settings"
 )
 
-// Limits on one run, and on a label.
+// Limits on one run.
 const (
-	MaxEpisodes    = 10_000_000
-	MaxTrials      = 1_000_000
-	MaxLabelLength = 300
+	MaxEpisodes = 10_000_000
+	MaxTrials   = 1_000_000
 )
 
 func within(name string, value, low, high int) error {
@@ -105,11 +101,4 @@ func (s *Study) transfer() (*record.Transfer, error) {
 	}
 	return t, errors.Join(within("transfer.steps", t.Steps, 1, MaxEpisodes),
 		within("transfer.trials", t.Trials, 1, MaxTrials/(len(t.Amplitudes)*len(t.Periods))))
-}
-
-func checkLabel(label string) error {
-	if !utf8.ValidString(label) || strings.ContainsFunc(label, unicode.IsControl) || strings.TrimSpace(label) != label || len(label) > MaxLabelLength {
-		return fmt.Errorf("%.60q cannot be a label, which is one line of at most %d bytes with no space at either end: give the arm another", label, MaxLabelLength)
-	}
-	return nil
 }

@@ -219,7 +219,7 @@ func (r *resolver) configure(s *protocol.Setup, arm *Arm, label string, set, env
 	if s.Weights != "" {
 		s.Given += ", trained weights"
 	}
-	return errors.Join(checkLabel(s.Arm), checkLabel(s.Env))
+	return errors.Join(record.CheckLabel(s.Arm), record.CheckLabel(s.Env))
 }
 
 func (r *resolver) addJob(setup *protocol.Setup, seeds record.Seeds, budget record.Budget) error {
