@@ -45,10 +45,13 @@ type moment struct {
 func New(spec gym.Spec) *Animation { return &Animation{spec: spec, stride: 1} }
 
 // Add appends the task's present state: call it after Reset and after every Step.
-// The goal may be nil. Both slices are borrowed.
+// A nil goal means the spec's. Both slices are borrowed.
 func (a *Animation) Add(env gym.Env, obs, goal []float32) error {
 	if size := a.spec.Observation.Size(); len(obs) != size {
 		return fmt.Errorf("%s has observations of %d values, not %d", a.spec.ID, size, len(obs))
+	}
+	if goal == nil {
+		goal = a.spec.Goal
 	}
 	now, err := a.capture(env, obs, goal)
 	if err != nil {

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"image/png"
 	"io"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -55,7 +57,7 @@ func texts(t *testing.T, f *Figure) (all []string) {
 	}
 	for decoder := xml.NewDecoder(&svg); ; {
 		token, err := decoder.Token()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return all
 		} else if err != nil {
 			t.Fatalf("%s: %v", f.Name, err)
@@ -68,16 +70,14 @@ func texts(t *testing.T, f *Figure) (all []string) {
 
 func follower(label string) record.Series {
 	s := synthetic.WithTransfer(synthetic.Series(label, 2, 10, 20), func(float64) (int, float64) { return 700, 0.25 })
-	for name, array := range map[string]record.Array{
+	maps.Copy(s.Runs[0].Arrays, map[string]record.Array{
 		record.ActualArray: {Shape: []int{3, 1}, Data: record.Floats{0, 1, 2}},
 		record.FutureArray: {Shape: []int{1, 2, 1}, Data: record.Floats{1.5, float32(math.NaN())}},
 		record.AtArray:     {Shape: []int{1, 2}, Data: record.Floats{1, 2}},
 		record.CostArray:   {Shape: []int{2, 2}, Data: record.Floats{1, 2, 3, float32(math.Inf(1))}},
 		record.ReachArray:  {Shape: []int{1}, Data: record.Floats{1}},
 		record.PathArray:   {Shape: []int{2, 2}, Data: record.Floats{0, 0, 3, -1}},
-	} {
-		s.Runs[0].Arrays[name] = array
-	}
+	})
 	s.Runs[0].Evaluations = []record.Evaluation{{After: 10, Episodes: s.Runs[0].Episodes}}
 	return s
 }

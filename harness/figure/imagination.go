@@ -93,7 +93,7 @@ func (f *Figure) addSearch(run *record.Run) {
 	p.raster(columns, rows, r, func(column, row int) color.Color { return p.bar.colour(float64(cost.Data[row*columns+column])) })
 	for i, v := range cost.Data {
 		x, y := r*(2*float64(i%columns)/float64(columns-1)-1), r*(2*float64(i/columns)/float64(rows-1)-1)
-		f.Data.Add(table.Text("cost"), table.Text("plane"), numberCell(x), numberCell(y), numberCell(float64(v)))
+		f.Data.Add(table.Text("cost"), table.Text(""), numberCell(x), numberCell(y), numberCell(float64(v)))
 	}
 	var way []point
 	for i := range len(path) / 2 {
@@ -101,7 +101,7 @@ func (f *Figure) addSearch(run *record.Run) {
 	}
 	if start, end := ringKey("start of the search", color.Black), dotKey("its end", color.Black); len(way) > 0 {
 		p.line(solid(color.White, 2.4), way...)
-		p.line(solid(color.Black, 1), f.addCurve("search", "plane", way)...)
+		p.line(solid(color.Black, 1), f.addCurve("search", "", way)...)
 		p.symbol(start, way[0])
 		p.symbol(end, way[len(way)-1])
 		f.sheet.legend = append(f.sheet.legend, start, end)

@@ -36,11 +36,11 @@ func (p *panel) axes(c draw.Canvas) (*plot.Plot, draw.Canvas, room) {
 		c.Max.X -= barSpace
 	}
 	if p.title != "" {
-		c.Max.Y -= labelSize + 4
+		c.Max.Y -= labelRoom
 	}
 	// gonum shrinks a logarithmic axis to make way for its label, so draw writes the horizontal one.
 	if p.x.label != "" {
-		c.Min.Y += labelSize + 4
+		c.Min.Y += labelRoom
 	}
 	axes := plot.New()
 	axes.BackgroundColor, axes.Y.Label.Text = nil, p.y.label

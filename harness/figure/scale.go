@@ -59,14 +59,13 @@ func (s *scale) draw(area draw.Canvas) {
 	const steps = 32
 	low, high := s.limits()
 	left, right := area.Max.X+6, area.Max.X+13
-	height := func(share float64) vg.Length { return area.Y(share) }
 	for i := range steps {
 		// Each step runs on under the next, which leaves no seam.
 		fill(area, s.colour(low+(high-low)*(float64(i)+0.5)/steps), vg.Rectangle{
-			Min: vg.Point{X: left, Y: height(float64(i) / steps)}, Max: vg.Point{X: right, Y: height(min(float64(i+2)/steps, 1))}})
+			Min: vg.Point{X: left, Y: area.Y(float64(i) / steps)}, Max: vg.Point{X: right, Y: area.Y(min(float64(i+2)/steps, 1))}})
 	}
 	for _, tick := range s.Ticks(low, high) {
-		y := height((tick.Value - low) / (high - low))
+		y := area.Y((tick.Value - low) / (high - low))
 		area.StrokeLine2(draw.LineStyle{Color: axisInk, Width: 0.5}, right, y, right+2, y)
 		write(area, vg.Point{X: right + 3, Y: y}, tick.Label, lettering(smallSize), draw.XLeft)
 	}

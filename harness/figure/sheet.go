@@ -19,6 +19,7 @@ const (
 	margin, gutter     vg.Length = 6, 10
 	titleSize          vg.Length = 10
 	labelSize          vg.Length = 9.5
+	labelRoom                    = labelSize + 4
 	smallSize          vg.Length = 8.5
 	keyRow, keyPicture vg.Length = 12, 20
 )
@@ -32,7 +33,7 @@ type sheet struct {
 	indent vg.Length
 	// panels fill the grid row by row.
 	panels []*panel
-	// aside, if set, takes the right half.
+	// aside, if set, takes the right half. The panels are then a stack, with one label below the last.
 	aside  *panel
 	legend []key
 }
@@ -78,15 +79,19 @@ func (s *sheet) draw(c draw.Canvas) {
 	tiles := draw.Tiles{Cols: s.columns, Rows: s.rows(), PadX: gutter, PadY: gutter,
 		PadLeft: margin + s.indent, PadRight: margin, PadTop: top, PadBottom: bottom}
 	if s.aside != nil {
-		tiles.PadRight = s.width/2 + gutter/2
+		tiles.PadRight, tiles.PadBottom = s.width/2+gutter/2, bottom+labelRoom
 		spare := max(c.Max.Y-c.Min.Y-top-bottom-210, 0) / 2 // which keeps it about square
 		s.aside.draw(draw.Crop(c, s.width/2, -margin, bottom+spare, -top-spare), room{})
 	}
 	tile := func(i int) draw.Canvas {
+		t := tiles.At(c, i%s.columns, i/s.columns)
 		if i%s.columns == 0 {
-			return draw.Crop(tiles.At(c, 0, i/s.columns), -s.indent, 0, 0, 0)
+			t.Min.X -= s.indent
 		}
-		return tiles.At(c, i%s.columns, i/s.columns)
+		if s.aside != nil && i == len(s.panels)-1 {
+			t.Min.Y -= labelRoom
+		}
+		return t
 	}
 	widest, below := vg.Length(0), make([]vg.Length, s.rows())
 	for i, p := range s.panels {
