@@ -208,7 +208,7 @@ func TestVersionIsPinned(t *testing.T) {
 		hash.Write(must(binary.Append(must(r.online.MarshalBinary()), binary.LittleEndian, r.replay.rows)))
 		got += fmt.Sprintf(" %.8x", hash.Sum(nil))
 	}
-	if want := "version 1 fe41ab119b7de686 cdc2d76e6b94e32e"; got != want {
+	if want := "version 1 fe41ab119b7de686 0c89f53e668dba9c"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -45,10 +45,10 @@ var zoo = Settings{
 	Lookahead: 1,
 }
 
-// tuned is the winner of tuning.toml.
+// tuned is the arm round4 of tuning.toml.
 var tuned = Settings{
-	Hidden: 32, Layers: 2, LearningRate: 2e-3, MaxNorm: 10, Gamma: 0.99,
-	Buffer: 100_000, Batch: 32, WarmUp: 50, TrainEvery: 1, Updates: 4, TargetEvery: 10,
+	Hidden: 64, Layers: 2, LearningRate: 3e-3, MaxNorm: 10, Gamma: 0.995,
+	Buffer: 100_000, Batch: 32, WarmUp: 50, TrainEvery: 1, Updates: 4, TargetEvery: 40,
 	EpsilonFinal: 0, EpsilonSteps: 200,
-	Lookahead: 3, Double: true, Standardise: true, Rest: true,
+	Lookahead: 12, Double: true, Standardise: true, Rest: true,
 }
