@@ -33,6 +33,8 @@ const (
 	widestSparse = 12
 	// widestDirect is the widest b that is not worth cutting into slabs.
 	widestDirect = 40
+	// packedUses is how often a row of b must be used before a contiguous copy pays.
+	packedUses = 4
 )
 
 // workspace is the scratch memory of products.
@@ -151,7 +153,7 @@ func (w *workspace) multiplySlabs(p *product) {
 		for col := 0; col < p.b.stride; {
 			vectors := panelVectors(p.b.stride - col)
 			panel := matrix{p.b.data[from*p.b.stride+col:], to - from, vectors * lanes, p.b.stride}
-			if panel.cols < panel.stride {
+			if panel.cols < panel.stride && count > packedUses*panel.rows {
 				w.panel.pack(panel)
 				panel = w.panel
 			}
