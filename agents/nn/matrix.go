@@ -68,7 +68,7 @@ func (m *matrix) values() []float32 {
 	return values
 }
 
-// slice returns the rows from from to to.
+// slice returns the rows in [from, to).
 func (m *matrix) slice(from, to int) matrix {
 	return matrix{m.data[from*m.stride : to*m.stride], to - from, m.cols, m.stride}
 }

@@ -61,7 +61,7 @@ func (w *workspace) multiply(p *product) {
 }
 
 // aim points k at the columns of c from col on, for the terms of the sums
-// from from to to. Between slabs, the sums rest in c.
+// in [from, to). Between slabs, the sums rest in c. Aim at slabs in their order.
 func (p *product) aim(k *block, col, from, to int) {
 	k.c, k.cStride = &p.c.data[col], p.c.stride*floatBytes
 	k.start, k.startStride = k.c, k.cStride
@@ -84,41 +84,6 @@ func panelVectors(left int) int {
 	vectors := left / lanes
 	panels := (vectors + widestSparse - 1) / widestSparse
 	return min(vectors, ((vectors+panels-1)/panels+1)&^1)
-}
-
-// rowProgram is a list of kernel calls for products of one row. Those use each
-// weight once at most, so they always skip zeros and never pack.
-type rowProgram struct {
-	calls []block
-	mask  uint64
-}
-
-func (r *rowProgram) reset() { r.calls = r.calls[:0] }
-
-func (r *rowProgram) empty() bool { return len(r.calls) == 0 }
-
-// add appends the calls that compute p. They hold on to its memory.
-func (r *rowProgram) add(p *product) {
-	for from := 0; from < p.b.rows; from += maskBits {
-		k := block{a: &p.a.data[from], masks: &r.mask}
-		for col := 0; col < p.b.stride; col += k.vectors * lanes {
-			p.aim(&k, col, from, min(from+maskBits, p.b.rows))
-			k.vectors = panelVectors(p.b.stride - col)
-			r.calls = append(r.calls, k)
-		}
-	}
-}
-
-func (r *rowProgram) run() {
-	var masked *float32
-	for i := range r.calls {
-		k := &r.calls[i]
-		if k.a != masked {
-			masked = k.a
-			nonzeros(k.masks, k.a, 0, 1, k.depth)
-		}
-		sparse(k)
-	}
 }
 
 // multiplyDirect suits a narrow b, where looking for zeros would not pay.

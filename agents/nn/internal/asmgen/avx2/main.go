@@ -5,9 +5,9 @@ package main
 import (
 	"fmt"
 
-	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/build" //nolint:revive // so that the code reads as assembly
 	"github.com/mmcloughlin/avo/ir"
-	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // so that the code reads as assembly
 	"github.com/mmcloughlin/avo/reg"
 )
 
