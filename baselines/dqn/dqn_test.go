@@ -163,6 +163,18 @@ func TestABatchOfOneKeepsWeightsFinite(t *testing.T) {
 	}
 }
 
+func TestLoadedWeightsKeepTheirInputScale(t *testing.T) {
+	trained, loaded := newRun(small(tuned)), newRun(small(tuned))
+	trained.play(t, 100)
+	if err := loaded.LoadWeights(must(trained.Weights())); err != nil {
+		t.Fatal(err)
+	}
+	loaded.play(t, 50)
+	if got, want := loaded.scaler.scale, trained.scaler.scale; !slices.Equal(got, want) {
+		t.Errorf("scale %v, want %v", got, want)
+	}
+}
+
 func TestDivergenceIsAnError(t *testing.T) {
 	policy := must(newRun(small(zoo)).Freeze(0))
 	if policy.Act([]float32{0}, []float32{float32(math.NaN()), 0, 0, 0}) == nil {

@@ -5,7 +5,7 @@ import "math"
 // scaler standardises observations by their running mean and variance
 // (Welford's method). It changes nothing until it has been given some.
 type scaler struct {
-	count         float64
+	count         float64 // negative once fixed
 	mean, squares []float64
 	shift, scale  []float32
 }
@@ -21,7 +21,13 @@ func newScaler(inputs int) *scaler {
 	return s
 }
 
+// fix keeps shift and scale as they are from now on.
+func (s *scaler) fix() { s.count = -1 }
+
 func (s *scaler) add(obs []float32) {
+	if s.count < 0 {
+		return
+	}
 	s.count++
 	for i, value := range obs {
 		delta := float64(value) - s.mean[i]

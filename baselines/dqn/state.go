@@ -25,7 +25,7 @@ func (a *agent) Weights() (map[string]agents.Array, error) {
 	return weights, nil
 }
 
-// LoadWeights replaces both nets.
+// LoadWeights replaces both nets. Further training keeps the input scale that they learned with.
 func (a *agent) LoadWeights(weights map[string]agents.Array) error {
 	own, err := a.Weights()
 	if err != nil {
@@ -38,5 +38,6 @@ func (a *agent) LoadWeights(weights map[string]agents.Array) error {
 		return err
 	}
 	a.target.CopyFrom(a.online)
+	a.scaler.fix()
 	return nil
 }
