@@ -1,0 +1,76 @@
+// Command speed times ctlbench's hot paths, and their Python peers where those
+// are installed. It prints CPU time in benchstat's format, and then the ratios.
+// Run it from the repository's root.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/ctlbench/ctlbench/agents/nn"
+)
+
+// job is a Go benchmark. Peers report the same work under the same name.
+type job struct {
+	pkg, name           string
+	iterations, samples int
+}
+
+// Training changes the weights, so its iterations are few enough to leave them about as sparse as new ones.
+var jobs = []job{
+	{"./agents/generative", "TrainStep/paper", 10, 5},
+	{"./agents/generative", "TrainStep/compact", 1000, 5},
+	{"./agents/generative", "TrainStep/fast", 2000, 5},
+	{"./agents/generative", "Plan/paper", 300, 5},
+	{"./agents/generative", "Plan/compact", 30_000, 5},
+	{"./agents/generative", "Plan/fast", 30_000, 5},
+	{"./baselines/dqn", "DQN", 1, 1},
+	{"./gym/cartpole", "Step", 10_000_000, 5},
+}
+
+// peer is a script in speed/peers, with the module that it needs.
+type peer struct{ script, module string }
+
+var peers = []peer{
+	{"generative_torch.py", "torch"},
+	{"generative_jax.py", "jax"},
+	{"dqn_sb3.py", "stable_baselines3"},
+	{"cartpole_gymnasium.py", "gymnasium"},
+}
+
+func main() {
+	log.SetFlags(0)
+	python := flag.String("python", "python3", "interpreter that has the peers")
+	flag.Parse()
+	if err := run(os.Stdout, *python); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(out io.Writer, python string) error {
+	dir, err := os.MkdirTemp("", "ctlbench-speed")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+
+	var text strings.Builder
+	out = io.MultiWriter(out, &text)
+	fmt.Fprintf(out, "goos: %s\ngoarch: %s\nbackend: %s\nimpl: %s\n", runtime.GOOS, runtime.GOARCH, nn.Backend(), ours)
+	for _, j := range jobs {
+		if err := j.measure(out, dir); err != nil {
+			return err
+		}
+	}
+	for _, p := range peers {
+		if err := p.measure(out, python); err != nil {
+			return err
+		}
+	}
+	return writeRatios(out, text.String())
+}
