@@ -2,6 +2,7 @@ package cli
 
 // The built-in tasks and agents register themselves.
 import (
+	_ "github.com/ctlbench/ctlbench/agents/exec"       // exec:COMMAND
 	_ "github.com/ctlbench/ctlbench/agents/generative" // generative and its presets
 	_ "github.com/ctlbench/ctlbench/baselines/ace"     // ace
 	_ "github.com/ctlbench/ctlbench/baselines/dqn"     // dqn, dqn:tuned
@@ -9,5 +10,6 @@ import (
 	_ "github.com/ctlbench/ctlbench/baselines/pid"     // pid
 	_ "github.com/ctlbench/ctlbench/baselines/random"  // random, random:search
 	_ "github.com/ctlbench/ctlbench/gym/cartpole"      // CartPole-v0, CartPole-v1
+	_ "github.com/ctlbench/ctlbench/gym/exec"          // exec:COMMAND
 	_ "github.com/ctlbench/ctlbench/gym/pendulum"      // Pendulum-v1
 )

@@ -38,13 +38,25 @@ func Run(do func(t *Trial) error) error {
 	select {
 	case err = <-done:
 	case <-time.After(Patience):
-		err = fmt.Errorf("no answer within %v", Patience)
+		err = errors.Join(fmt.Errorf("%w within %v", errHung, Patience), t.close())
+		select {
+		case lastWords := <-done: // of a child process
+			return errors.Join(err, lastWords)
+		case <-time.After(min(Patience, time.Second)):
+		}
 	}
+	return errors.Join(err, t.close())
+}
+
+var errHung = errors.New("no answer")
+
+func (t *Trial) close() (err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, closer := range slices.Backward(t.held) {
 		err = errors.Join(err, closer.Close())
 	}
+	t.held = nil
 	return err
 }
 
@@ -71,8 +83,8 @@ type Fault struct {
 func Blame(repeat func(*Trial, Disturbance) error, unseeded string, faults []Fault) error {
 	try := func(d Disturbance) error { return Run(func(t *Trial) error { return repeat(t, d) }) }
 	together := try(^Disturbance(0))
-	if together == nil {
-		return nil
+	if together == nil || errors.Is(together, errHung) {
+		return together
 	}
 	if err := try(0); err != nil {
 		return fmt.Errorf("%s: %w", unseeded, err)

@@ -1,0 +1,49 @@
+//go:build unix
+
+package pipe
+
+import (
+	"fmt"
+	"io"
+	"os/exec"
+	"syscall"
+)
+
+// guardScript learns the child's process ID, and waits for the end of its input. That comes
+// only when this process has died, by whatever signal.
+const guardScript = `trap '' HUP INT TERM; read child; read never; kill -s KILL -- ${child:+$child -$child} 0`
+
+// family is a child and all that it starts. They form a process group, which Ctrl-C at the terminal
+// does not reach, led by a guard that kills them if this process cannot.
+type family struct {
+	child, guard *exec.Cmd
+	lifeline     io.WriteCloser
+}
+
+func startFamily(child *exec.Cmd) (f *family, err error) {
+	f = &family{child: child, guard: exec.Command("/bin/sh", "-c", guardScript)}
+	f.guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if f.lifeline, err = f.guard.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if err := f.guard.Start(); err != nil {
+		return nil, err
+	}
+	child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: f.guard.Process.Pid}
+	if err := child.Start(); err != nil {
+		f.kill()
+		return nil, err
+	}
+	fmt.Fprintln(f.lifeline, child.Process.Pid)
+	return f, nil
+}
+
+func (f *family) kill() {
+	if child := f.child.Process; child != nil {
+		// Some programs, such as timeout, move to a group of their own.
+		syscall.Kill(-child.Pid, syscall.SIGKILL)
+		child.Kill()
+	}
+	syscall.Kill(-f.guard.Process.Pid, syscall.SIGKILL)
+	f.guard.Wait()
+}
