@@ -24,6 +24,7 @@ type commands struct {
 	Gate    gateCommand    `cmd:"" help:"Fail if an arm needs more episodes than in a reference."`
 	Import  importCommand  `cmd:"" help:"Add Monitor or CSV files to a result folder, as an arm."`
 	Merge   mergeCommand   `cmd:"" help:"Combine result folders, such as the shards of a study."`
+	Submit  submitCommand  `cmd:"" help:"Send what a study lacks to Slurm, as a job array and a report job."`
 	Check   checkCommand   `cmd:"" help:"Check an agent or a task for the usual mistakes."`
 	Python  pythonCommand  `cmd:"" help:"Print ctlbench.py, the module that serves Python agents and tasks."`
 	Version versionCommand `cmd:"" help:"Show the build and its vector kernels."`
