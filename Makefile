@@ -52,6 +52,11 @@ lint:
 	go vet -tags stress,slurm ./...
 	$(TOOL) golangci-lint run ./...
 
+# Compares with PyTorch, JAX, Stable-Baselines3 and Gymnasium where PYTHON has them.
+PYTHON ?= python3
+speed:
+	@go run ./speed -python $(PYTHON)
+
 docs:
 	go test ./docs -run TestSettingsPage -update
 

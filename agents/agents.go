@@ -62,7 +62,7 @@ type Imaginer interface {
 	Imagine() Imagination
 }
 
-// Imagination is one plan of an Imaginer.
+// Imagination is one plan of an Imaginer. Its slices are the caller's to keep.
 type Imagination struct {
 	// Future holds predicted observations, one a row. Ahead says for each how many
 	// steps it lies after the observation of the latest Act.

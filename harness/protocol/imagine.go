@@ -24,18 +24,15 @@ func (s *Session) imagine() error {
 		if !is {
 			return nil
 		}
-		var actual, future, at []float32
-		plans, last := 0, imaginedPlans*stepsPerPlan
+		var actual []float32
+		var plans []agents.Imagination
+		last := imaginedPlans * stepsPerPlan
 		_, err := s.play(env, policy, s.scoringLimit(), func(step *Step) error {
 			actual = append(actual, step.Obs...)
-			if acted := step.Number - 1; acted%stepsPerPlan == 0 && plans < imaginedPlans && step.End == gym.Running {
-				plan := imaginer.Imagine()
-				if plans++; plans == 1 {
-					s.keepSearch(plan)
-				}
-				future = append(future, slices.Concat(plan.Future...)...)
-				for _, ahead := range plan.Ahead {
-					at, last = append(at, float32(acted+ahead)), max(last, acted+ahead)
+			if acted := step.Number - 1; acted%stepsPerPlan == 0 && len(plans) < imaginedPlans && step.End == gym.Running {
+				plans = append(plans, imaginer.Imagine())
+				for _, ahead := range plans[len(plans)-1].Ahead {
+					last = max(last, acted+ahead)
 				}
 			}
 			if step.Number >= last {
@@ -46,13 +43,30 @@ func (s *Session) imagine() error {
 		if err != nil && !errors.Is(err, errSeenEnough) {
 			return err
 		}
-		if size := len(s.obs); plans > 0 {
-			s.keep(record.ActualArray, actual, len(actual)/size, size)
-			s.keep(record.FutureArray, future, plans, len(at)/plans, size)
-			s.keep(record.AtArray, at, plans, len(at)/plans)
+		if len(plans) > 0 {
+			s.keep(record.ActualArray, actual, len(actual)/len(s.obs), len(s.obs))
+			s.keepFutures(plans)
+			s.keepSearch(plans[0])
 		}
 		return nil
 	})
+}
+
+// keepFutures cuts the plans to one length: a policy that follows a plan for some steps shows only its rest.
+func (s *Session) keepFutures(plans []agents.Imagination) {
+	rows := len(plans[0].Ahead)
+	for _, plan := range plans {
+		rows = min(rows, len(plan.Ahead))
+	}
+	var future, at []float32
+	for i, plan := range plans {
+		future = append(future, slices.Concat(plan.Future[:rows]...)...)
+		for _, ahead := range plan.Ahead[:rows] {
+			at = append(at, float32(i*stepsPerPlan+ahead))
+		}
+	}
+	s.keep(record.FutureArray, future, len(plans), rows, len(s.obs))
+	s.keep(record.AtArray, at, len(plans), rows)
 }
 
 func (s *Session) keepSearch(plan agents.Imagination) {

@@ -123,6 +123,33 @@ func TestATrialScoresEachStepAgainstThatStepsTarget(t *testing.T) {
 	}
 }
 
+// seer predicts the counter exactly, one row fewer with each plan.
+type seer struct {
+	listener
+	plans int
+}
+
+func (s *seer) Freeze(uint64) (agents.Agent, error) { return s, nil }
+
+func (s *seer) Imagine() (plan agents.Imagination) {
+	s.plans++
+	for ahead := 1; ahead <= 7-s.plans; ahead++ {
+		plan.Future, plan.Ahead = append(plan.Future, []float32{float32(len(s.goalsAtAct) - 1 + ahead)}), append(plan.Ahead, ahead)
+	}
+	return plan
+}
+
+func TestPlansOfUnequalLengthLineUpWithWhatHappened(t *testing.T) {
+	session := start(t, counter{limit: 100}, &seer{}, &record.Transfer{Steps: 100})
+	if err := session.imagine(); err != nil {
+		t.Fatal(err)
+	}
+	future, at := session.Run.Arrays[record.FutureArray], session.Run.Arrays[record.AtArray]
+	if !slices.Equal(future.Shape, []int{4, 3, 1}) || len(at.Data) != 12 || !slices.Equal(future.Data, at.Data) {
+		t.Errorf("the plans are %v, for the steps %v", future, at)
+	}
+}
+
 func TestAStepAllocatesNothing(t *testing.T) {
 	session := start(t, counter{limit: 1000}, idle{}, nil)
 	if allocations := testing.AllocsPerRun(100, func() { _ = session.Train() }); allocations >= 1 {
