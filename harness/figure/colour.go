@@ -51,7 +51,9 @@ func assignPens(arms []string) map[string]draw.LineStyle {
 	assigned, taken := map[string]draw.LineStyle{}, [len(pens)]bool{}
 	for i, label := range strings.Fields(reserved) {
 		if slices.Contains(arms, label) {
-			assigned[label], taken[i] = pens[i], true
+			if assigned[label], taken[i] = pens[i], true; len(arms) == 1 {
+				assigned[label] = solid(pens[i].Color, pens[i].Width)
+			}
 		}
 	}
 	for _, arm := range arms {

@@ -2,15 +2,12 @@ package figure
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/ctlbench/ctlbench/harness/record"
 	"github.com/ctlbench/ctlbench/harness/stats"
-	"github.com/ctlbench/ctlbench/harness/summary"
 	"github.com/ctlbench/ctlbench/harness/table"
 )
 
@@ -89,99 +86,6 @@ func cutToSpan(samples [][]sample, span axis) {
 			curve[i].Estimate = curve[i].Within(span.low, span.high)
 		}
 	}
-}
-
-// training is the paper's Fig. 2, top.
-func (t *task) training() *Figure {
-	f, p := t.curveFigure("training", "Training", axis{label: "Episode"}, axis{label: "Mean return"},
-		numbers("first_episode"), numbers("last_episode"), estimates("mean_return"))
-	floor, samples := summary.MeanReturn.Floor(t.outcomes()...), make([][]sample, len(t.arms))
-	var span axis
-	p.x.log = slices.ContainsFunc(t.arms, func(a *arm) bool { return a.mostEpisodes() > logFrom })
-	for i, a := range t.arms {
-		for from, to, longest := 0, 0, a.mostEpisodes(); from < longest; from = to {
-			if to = from + 1; p.x.log {
-				to = min(to+from/10, longest)
-			}
-			s := a.meanOver(from, to, floor, &span)
-			samples[i] = append(samples[i], s)
-			f.addSample(a, s, table.Int(from+1), table.Int(to))
-		}
-	}
-	if !span.used {
-		return nil
-	}
-	cutToSpan(samples, span)
-	f.Caption = "Mean return of each training episode over the runs whose budget reaches it, with its 95% interval cut to the returns seen."
-	if p.x.log {
-		f.Caption += " A point at episode E averages about E/10 neighbouring episodes."
-	}
-	f.returnCurves(p, t.arms, samples)
-	return f
-}
-
-func (a *arm) mostEpisodes() int {
-	return slices.MaxFunc(a.Outcomes, func(x, y record.Outcome) int { return x.Episodes - y.Episodes }).Episodes
-}
-
-// meanOver returns the mean return of the episodes from+1 to to, and widens span to the scores.
-func (a *arm) meanOver(from, to int, floor float64, span *axis) sample {
-	s := sample{at: float64(from+1+to) / 2}
-	scores := make([]float64, 0, len(a.runs))
-	for i := range a.runs {
-		switch run := &a.runs[i]; {
-		case from < len(run.Episodes):
-			scores = append(scores, run.Episodes[from:min(to, len(run.Episodes))].MeanReturn())
-		case run.Status == record.Failed && from < run.Budget:
-			scores = append(scores, floor)
-		case run.Status == record.Stopped && from < run.Budget:
-			s.partial = true
-		}
-	}
-	span.include(scores...)
-	s.Estimate = stats.Mean(scores)
-	return s
-}
-
-// evaluations shows the frozen policy's scores during training.
-func (t *task) evaluations() *Figure {
-	arms := t.those(func(a *arm) bool {
-		return slices.ContainsFunc(a.runs, func(run record.Run) bool { return len(run.Evaluations) > 0 })
-	})
-	if len(arms) == 0 || len(arms) > maxCurves {
-		return nil
-	}
-	f, p := t.curveFigure("evaluation", "The frozen policy", axis{label: "Training episodes"}, axis{label: "Mean return in evaluation"},
-		numbers("after"), estimates("mean_return"))
-	floor, samples := summary.EvalReturn.Floor(t.outcomes()...), make([][]sample, len(arms))
-	var span axis
-	for i, a := range arms {
-		scores := map[int][]float64{}
-		for j := range a.runs {
-			for _, e := range a.runs[j].Evaluations {
-				scores[e.After] = append(scores[e.After], e.Episodes.MeanReturn())
-			}
-		}
-		for _, after := range slices.Sorted(maps.Keys(scores)) {
-			s, seen := sample{at: float64(after)}, scores[after]
-			for j := range a.runs {
-				run := &a.runs[j]
-				if n := len(run.Evaluations); after <= run.Budget && (n == 0 || run.Evaluations[n-1].After < after) {
-					if s.partial = s.partial || run.Status == record.Stopped; run.Status == record.Failed {
-						seen = append(seen, floor)
-					}
-				}
-			}
-			span.include(seen...)
-			s.Estimate = stats.Mean(seen)
-			samples[i] = append(samples[i], s)
-			f.addSample(a, s, table.Int(after))
-		}
-	}
-	cutToSpan(samples, span)
-	f.Caption = "Mean return of the policy while it does not learn, with the 95% interval over runs, cut to the returns seen."
-	f.returnCurves(p, arms, samples)
-	return f
 }
 
 // firstSuccess is the paper's Fig. 2, bottom, as cumulative shares, which can share a panel and count the runs that never succeed.

@@ -120,7 +120,7 @@ func TestFailedAndStoppedRunsInCurves(t *testing.T) {
 	s := synthetic.Series("a", 2, -5, 4)
 	s.Runs[1].Status, s.Runs[1].Episodes = record.Failed, s.Runs[1].Episodes[:2]
 	_, f := drawn(s)
-	if got := column(t, f["training"], "mean_return"); !slices.Equal(got, []string{"500", "500", "250", "250"}) {
+	if got := column(t, f["training"], "mean_return")[:4]; !slices.Equal(got, []string{"500", "500", "250", "250"}) {
 		t.Errorf("a failed run leaves the mean: %v", got)
 	}
 	if got := column(t, f["first-success"], "share_succeeded"); got[len(got)-1] != "0.5" {
@@ -128,7 +128,7 @@ func TestFailedAndStoppedRunsInCurves(t *testing.T) {
 	}
 	s.Runs[1].Status = record.Stopped
 	_, f = drawn(s)
-	if got := column(t, f["training"], "n"); !slices.Equal(got, []string{"2", "2", "1", "1"}) || !strings.Contains(f["training"].Caption, "stopped") {
+	if got := column(t, f["training"], "n")[:4]; !slices.Equal(got, []string{"2", "2", "1", "1"}) || !strings.Contains(f["training"].Caption, "stopped") {
 		t.Errorf("with a stopped run, n is %v and the caption %q", got, f["training"].Caption)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -76,6 +77,10 @@ func rank(measure string, series []summary.Series, sign float64, of func(summary
 		p := place{Arm: s.Arm, Note: fmt.Sprint("n = ", of(s).N)}
 		if p.Value, p.Interval, _ = strings.Cut(table.Estimate(of(s)).Text, " "); unequal && s.Given != "" {
 			p.Note += "; given " + s.Given
+		}
+		if never := s.FirstSuccess.Never; never.Value > 0 {
+			never.Low = math.NaN()
+			p.Note += fmt.Sprintf("; no success in %s", table.Percent(never).Text)
 		}
 		f.Ranking = append(f.Ranking, p)
 	}
