@@ -96,6 +96,9 @@ func (s *submitCommand) submission(line *kong.Context) (_ *slurm.Submission, err
 	if submission.Dir, err = filepath.Abs(s.Out); err != nil {
 		return nil, err
 	}
+	if strings.Contains(filepath.ToSlash(submission.Dir), `\`) {
+		return nil, fmt.Errorf("%s has a backslash, which Slurm drops from the path of a job's output: choose another --out", submission.Dir)
+	}
 	if submission.WorkDir, err = os.Getwd(); err != nil {
 		return nil, err
 	}

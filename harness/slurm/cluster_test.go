@@ -52,7 +52,7 @@ func run(t *testing.T, program string, arguments ...string) string {
 
 func await(t *testing.T, what string, happened func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); !happened(); time.Sleep(200 * time.Millisecond) {
+	for deadline := time.Now().Add(90 * time.Second); !happened(); time.Sleep(200 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("waited in vain for %s", what)
 		}

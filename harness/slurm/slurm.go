@@ -61,14 +61,14 @@ func (s *Submission) Submit() (ids []string, err error) {
 	}
 	arrays := splitArrays(s.Shards, size)
 	for _, offset := range slices.Sorted(maps.Keys(arrays)) {
-		id, err := s.sbatch("--job-name="+jobName(s.Dir), "--output=shard-%A_%a.log", fmt.Sprint("--cpus-per-task=", s.CPUs),
+		id, err := s.sbatch("--job-name="+jobName(s.Dir), s.output("shard-%A_%a.log"), fmt.Sprint("--cpus-per-task=", s.CPUs),
 			"--array="+arrays[offset].String(), shard, strconv.Itoa(offset))
 		if err != nil {
 			return ids, err
 		}
 		ids = append(ids, id)
 	}
-	id, err := s.sbatch("--job-name="+jobName(s.Dir)+"-report", "--output=report-%j.log", "--dependency=afterany:"+strings.Join(ids, ":"), report)
+	id, err := s.sbatch("--job-name="+jobName(s.Dir)+"-report", s.output("report-%j.log"), "--dependency=afterany:"+strings.Join(ids, ":"), report)
 	if err != nil {
 		return ids, err
 	}
@@ -100,9 +100,13 @@ func quote(words ...string) string {
 	return strings.Join(quoted, " ")
 }
 
+// output returns the option that sends a job's output to a file, whose name Slurm expands.
+func (s *Submission) output(name string) string {
+	return "--output=" + filepath.Join(strings.ReplaceAll(LogDir(s.Dir), "%", "%%"), name)
+}
+
 func (s *Submission) sbatch(arguments ...string) (id string, err error) {
-	// Output paths are relative to --chdir, since Slurm would expand a % in the folder's name.
-	common := []string{"--parsable", "--requeue", "--open-mode=append", "--chdir=" + LogDir(s.Dir)}
+	common := []string{"--parsable", "--requeue", "--open-mode=append"}
 	answer, err := ask("sbatch", slices.Concat(common, s.Options, arguments)...)
 	id, _, _ = strings.Cut(answer, ";")
 	return id, err
