@@ -1,0 +1,27 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/ctlbench/ctlbench/agents"
+	"github.com/ctlbench/ctlbench/agents/agenttest"
+	"github.com/ctlbench/ctlbench/gym"
+	"github.com/ctlbench/ctlbench/gym/gymtest"
+)
+
+func TestClimbAndHover(t *testing.T) {
+	task, err := gym.Open("Hover-v0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	agent, err := agents.Open("climb")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := gymtest.Check(task); err != nil {
+		t.Error(err)
+	}
+	if err := agenttest.Check(agent, task); err != nil {
+		t.Error(err)
+	}
+}
