@@ -140,4 +140,3 @@ func (t *task) evaluations() *Figure {
 	f.returnCurves(p, arms, samples)
 	return f
 }
-
