@@ -388,7 +388,10 @@ def _serve(
                 if reply is not None:
                     send(_DONE, reply)
     except Exception as error:
-        traceback.print_exc()
+        frames = error.__traceback__
+        while frames and frames.tb_frame.f_code.co_filename == __file__:  # the user's own frames come first
+            frames = frames.tb_next
+        traceback.print_exception(type(error), error, frames)
         send(_FAILED, f"{type(error).__name__}: {error}"[:1000].encode(errors="replace"))
         sys.exit(1)
     finally:

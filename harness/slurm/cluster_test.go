@@ -102,7 +102,7 @@ func startCluster(t *testing.T) {
 		run(t, name, arguments...)
 		id := processIn(t, dir+"/"+name+".pid")
 		t.Cleanup(func() {
-			syscall.Kill(id, syscall.SIGTERM)
+			_ = syscall.Kill(id, syscall.SIGTERM)
 			await(t, "the end of "+name, func() bool {
 				stat := read(fmt.Sprintf("/proc/%d/stat", id))
 				return stat == "" || strings.Contains(stat, ") Z ")

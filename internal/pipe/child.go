@@ -59,10 +59,10 @@ func start(name string, arguments []string) (*Child, error) {
 	}
 	c.kill = sync.OnceFunc(c.family.kill)
 	go func() {
-		c.process.Wait()
+		_ = c.process.Wait()
 		c.kill()
 		c.requests.Close()
-		c.replies.SetReadDeadline(time.Now().Add(drainTime))
+		_ = c.replies.SetReadDeadline(time.Now().Add(drainTime))
 		close(c.exited)
 	}()
 	return c, nil
@@ -83,7 +83,7 @@ func (c *Child) Call(kind Kind, payload []byte, reply Size) ([]byte, error) {
 	c.inCall.Store(true)
 	defer c.inCall.Store(false)
 	c.Send(kind, payload)
-	c.requests.Write(c.unsent) // if this fails, the reply or its absence says why
+	_, _ = c.requests.Write(c.unsent) // if this fails, the reply or its absence says why
 	c.unsent = c.unsent[:0]
 	payload, err := c.decoder.reply(reply)
 	switch optional := kind == Snapshot || kind == Restore || kind == Freeze || kind == SetGoal || kind == Render; {

@@ -57,7 +57,7 @@ func answer(kind pipe.Kind, payload []byte) ([]byte, error) {
 	case "die":
 		os.Exit(3)
 	case "hang":
-		os.WriteFile(argument, nil, 0o666)
+		_ = os.WriteFile(argument, nil, 0o666)
 		time.Sleep(time.Minute)
 	case "fail":
 		return nil, errors.New("no such luck")
@@ -68,7 +68,7 @@ func answer(kind pipe.Kind, payload []byte) ([]byte, error) {
 	case "spawn":
 		grandchild := exec.Command(os.Args[0], os.Args[1], "mute")
 		grandchild.Stderr = os.Stderr
-		grandchild.Start()
+		_ = grandchild.Start()
 		return fmt.Append(nil, os.Getpid(), grandchild.Process.Pid), nil
 	}
 	return payload, nil
@@ -80,7 +80,7 @@ func parent() {
 	c, _ := program.New(nil, nil)
 	ids, _ := call(c, "spawn")
 	fmt.Println(ids)
-	call(c, "hang")
+	_, _ = call(c, "hang")
 }
 
 func call(c *pipe.Child, order string) (string, error) {
@@ -182,8 +182,8 @@ func TestSnapshotOutlivesTheNextCall(t *testing.T) {
 	c := started(t, "sound")
 	c.Send(pipe.Act, []byte("state")) // its echo stands in for the snapshot
 	snapshot, err := c.Snapshot()
-	call(c, "other")
-	call(c, "other")
+	_, _ = call(c, "other")
+	_, _ = call(c, "other")
 	if err != nil || !bytes.Equal(snapshot, []byte("state")) {
 		t.Errorf("got %q, %v", snapshot, err)
 	}

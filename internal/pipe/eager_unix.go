@@ -20,7 +20,7 @@ func eagerReader(file *os.File) io.Reader {
 	r.control, r.wait = raw.Control, func(fd uintptr) {
 		const milliseconds = 2
 		r.polled[0] = unix.PollFd{Fd: int32(fd), Events: unix.POLLIN}
-		unix.Poll(r.polled[:], milliseconds)
+		_, _ = unix.Poll(r.polled[:], milliseconds)
 	}
 	return r
 }

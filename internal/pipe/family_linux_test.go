@@ -37,9 +37,9 @@ func wantGone(t *testing.T, ids []int) {
 func TestNoProcessIsLeft(t *testing.T) {
 	for name, end := range map[string]func(*testing.T, *pipe.Child){
 		"closed":  func(_ *testing.T, c *pipe.Child) { c.Close() },
-		"died":    func(_ *testing.T, c *pipe.Child) { call(c, "die") },
-		"printed": func(_ *testing.T, c *pipe.Child) { call(c, "print") },
-		"hung":    func(t *testing.T, c *pipe.Child) { interrupt(t, c) },
+		"died":    func(_ *testing.T, c *pipe.Child) { _, _ = call(c, "die") },
+		"printed": func(_ *testing.T, c *pipe.Child) { _, _ = call(c, "print") },
+		"hung":    func(t *testing.T, c *pipe.Child) { _ = interrupt(t, c) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -58,10 +58,9 @@ func TestNoProcessOutlivesAKilledParent(t *testing.T) {
 	if err := parent.Start(); err != nil {
 		t.Fatal(err)
 	}
-	defer parent.Wait()
-	defer parent.Process.Kill()
+	t.Cleanup(func() { _, _ = parent.Process.Kill(), parent.Wait() })
 	reply, _ := bufio.NewReader(out).ReadString('\n')
 	ids := family(t, reply)
-	parent.Process.Kill()
+	_ = parent.Process.Kill()
 	wantGone(t, ids)
 }

@@ -38,12 +38,13 @@ func startFamily(child *exec.Cmd) (f *family, err error) {
 	return f, nil
 }
 
+// kill ignores errors, which say that a process has already gone.
 func (f *family) kill() {
 	if child := f.child.Process; child != nil {
 		// Some programs, such as timeout, move to a group of their own.
-		syscall.Kill(-child.Pid, syscall.SIGKILL)
-		child.Kill()
+		_ = syscall.Kill(-child.Pid, syscall.SIGKILL)
+		_ = child.Kill()
 	}
-	syscall.Kill(-f.guard.Process.Pid, syscall.SIGKILL)
-	f.guard.Wait()
+	_ = syscall.Kill(-f.guard.Process.Pid, syscall.SIGKILL)
+	_ = f.guard.Wait()
 }

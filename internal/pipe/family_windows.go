@@ -32,8 +32,8 @@ func startFamily(child *exec.Cmd) (*family, error) {
 		var assigned error
 		err = child.Process.WithHandle(func(process uintptr) { assigned = windows.AssignProcessToJobObject(job, windows.Handle(process)) })
 		if err = errors.Join(err, assigned); err != nil {
-			child.Process.Kill()
-			child.Wait()
+			_ = child.Process.Kill()
+			_ = child.Wait()
 		}
 	}
 	if err != nil {
@@ -43,7 +43,7 @@ func startFamily(child *exec.Cmd) (*family, error) {
 	return f, nil
 }
 
-func (f *family) kill() { windows.CloseHandle(f.job) }
+func (f *family) kill() { _ = windows.CloseHandle(f.job) }
 
 // eagerReader has nothing to add here: a pipe is read on the caller's thread.
 func eagerReader(file *os.File) io.Reader { return file }

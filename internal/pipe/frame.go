@@ -121,7 +121,7 @@ func (d *decoder) greeting(before io.Writer) error {
 			}
 			return nil
 		}
-		before.Write(line)
+		_, _ = before.Write(line)
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return errCut
 		}
@@ -148,7 +148,7 @@ func (d *decoder) reply(size Size) ([]byte, error) {
 	}
 	switch length := int64(binary.LittleEndian.Uint32(header[1:])); {
 	case length >= int64(size.Min) && length <= int64(size.Max):
-		d.from.Discard(headerSize)
+		_, _ = d.from.Discard(headerSize)
 		err = d.readPayload(int(length))
 	case size.Min == size.Max:
 		err = fmt.Errorf("sent a reply of %d bytes in place of %d", length, size.Max)
