@@ -56,7 +56,7 @@ func (twoActions) draw(action, code []float32, random *exact.Rand) {
 // manyActions has a column for each action: +1 for the one taken, -1 for the others.
 type manyActions int
 
-func (n manyActions) columns() int { return int(n) }
+func (m manyActions) columns() int { return int(m) }
 
 func (manyActions) encode(code, action []float32) {
 	for i := range code {

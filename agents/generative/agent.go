@@ -22,6 +22,8 @@ type agent struct {
 	trainer trainer
 	random  *exact.Rand // for training; the policy has its own
 	success gym.Success
+	// undecided is the code that favours no action.
+	undecided []float32
 
 	episodeReturn float64
 	played        int
@@ -40,8 +42,9 @@ func newAgent(spec gym.Spec, s Settings, seed uint64) (*agent, error) {
 		return nil, err
 	}
 	a := &agent{memory: newMemory(layout), random: exact.NewRand(exact.Derive(seed, 0)), success: spec.Success}
+	a.undecided = make([]float32, layout.actions.columns())
 	a.model = newModel(layout, s, a.random)
-	a.sampler, a.trainer = newSampler(a.memory, s), newAutoencoder(a.model, a.random)
+	a.sampler, a.trainer = newSampler(a.memory, s), newTrainer(a.model, a.random)
 	a.policy = newPolicy(a.model, exact.Derive(seed, 1))
 	return a, nil
 }
@@ -49,8 +52,19 @@ func newAgent(spec gym.Spec, s Settings, seed uint64) (*agent, error) {
 // Act trains first if a cycle has ended.
 func (a *agent) Act(action, obs []float32) error {
 	a.catchUp()
+	if a.exploring() {
+		a.model.actions.draw(action, a.undecided, a.policy.random)
+		return nil
+	}
 	a.policy.greedy = a.greedy()
 	return a.policy.Act(action, obs)
+}
+
+// exploring reports whether this episode is played at random. A model imagines only what it
+// has seen, so one that saw a single action would otherwise repeat that action for ever.
+func (a *agent) exploring() bool {
+	const every = 3
+	return a.played%every == 0 && a.memory.steps() < a.model.settings.ExploreSteps
 }
 
 func (a *agent) greedy() bool {
@@ -69,14 +83,18 @@ func (a *agent) Observe(t agents.Transition) error {
 }
 
 func (a *agent) closeEpisode(succeeded bool) {
+	if a.exploring() && a.learned {
+		a.model.reinitialise(a.random) // a model that still fails this early may have lost the use of its latent
+	}
 	a.played++
 	a.episodeReturn = 0
-	if succeeded && a.model.settings.Rest && a.learned {
+	s := &a.model.settings
+	if succeeded && s.Rest && a.learned && a.memory.steps() >= s.RestAfter {
 		a.memory.forget()
 		return
 	}
 	a.memory.keep()
-	a.due = a.memory.episodes()%a.model.settings.CycleEpisodes == 0
+	a.due = a.memory.episodes()%s.CycleEpisodes == 0
 }
 
 // catchUp does the training that is due.
@@ -85,8 +103,15 @@ func (a *agent) catchUp() {
 		return
 	}
 	a.due = false
-	for range a.model.settings.TrainSteps {
+	m := a.model
+	for step := range m.settings.TrainSteps {
+		if m.settings.Anneal {
+			m.anneal(step)
+		}
 		a.trainStep()
+	}
+	if m.foresight != nil {
+		m.foresight.refit(a.memory, m.goal(), m.settings.CostSettings)
 	}
 }
 

@@ -21,6 +21,8 @@ func TestWholeRunsArePinned(t *testing.T) {
 		{"generative:paper", "CartPole-v1", "train_steps=2 batch=40", 6, "52f2ea7392a9d7aa"},
 		{"generative:compact", "CartPole-v1", "train_steps=50", 11, "eeec8d71113e2335"},
 		{"generative:compact", "Pendulum-v1", "train_steps=20 cycle_episodes=1", 2, "91c667b346b16af2"},
+		{"generative", "CartPole-v1", "", 8, "8487cc06d3727b97"},
+		{"generative", "Pendulum-v1", "train_steps=50", 17, "7333ef39aabe48cc"},
 	} {
 		if got := newRun(t, c.name, c.task, c.changes).play(c.episodes).hash(); got != c.want {
 			t.Errorf("%s on %s has the hash %s, want %s", c.name, c.task, got, c.want)
@@ -30,8 +32,12 @@ func TestWholeRunsArePinned(t *testing.T) {
 
 // small names quick agents that between them use every part.
 var small = map[string]string{
-	"compact": "generative:compact",
-	"fast":    "generative",
+	"compact":     "generative:compact",
+	"fast":        "generative",
+	"adversarial": "generative:compact generator=adversarial",
+	"sampling":    "generative:compact search=sampling start=cold",
+	"tied":        "generative tied=true search=none",
+	"uncertain":   "generative:compact uncertainty=10 skip_layer=true",
 }
 
 func newSmallRun(t *testing.T, recipe string) *run {
@@ -150,6 +156,9 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{plain, "square_weights=1,0", "set goal"},
 		{plain, fit + " scale=1,2,3", "scale has 3 numbers"},
 		{plain, fit + " batch=65536 hidden=2048", "lower batch"},
+		{plain, fit + " skip_layer=true", "at least 3 layers"},
+		{plain, fit + " search=none", "set tied=true"},
+		{outsideTask(gym.Discrete(100)), fit, "set foresight=0"},
 		{image, fit, "vector observations"},
 		{outsideTask(gym.Box([]float32{0}, []float32{gym.Unbounded})), fit, "a box with bounds"},
 	} {

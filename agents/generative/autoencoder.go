@@ -5,38 +5,44 @@ import (
 	"github.com/ctlbench/ctlbench/exact"
 )
 
+// slippedLayer is the decoder's third layer, which the authors' code leaves out after the first pass.
+const slippedLayer = 2
+
 // autoencoder is the paper's trainer. The first pass encodes a window, adds noise to
 // the latent and decodes it; each later pass does so to the output of the one before.
 // The loss is the sum of every pass's mean squared error against the window.
 type autoencoder struct {
 	*model
+	view   view
 	adam   *nn.Adam
 	passes []pass
 
-	noise, latents, joined         []float32
-	windowGradient, latentGradient []float32
+	noise, noisyLatents                           []float32
+	windowGradient, latentGradient, inputGradient []float32
 }
 
-// pass holds what the way back needs. Its slices belong to the tapes.
+// pass holds what the way back needs.
 type pass struct {
 	encoder, decoder *nn.Tape
-	latents, output  []float32 // latents are before the noise
+	latents          []float32 // before the noise
+	input, output    []float32 // of the decoder
 }
 
 func newAutoencoder(m *model, random *exact.Rand) *autoencoder {
-	inputs := m.windowSize()
-	if m.relative {
-		inputs += m.states
-	}
-	encoder := m.addNet("encoder.", inputs, m.settings.Latent, random)
-	a := &autoencoder{model: m, adam: m.addOptimiser(encoder, m.decoder)}
-	for range m.settings.Passes {
-		a.passes = append(a.passes, pass{encoder: encoder.NewTape(), decoder: m.decoder.NewTape()})
+	view := encoderView(m)
+	encoder := m.addNet("encoder.", view.inputs(), m.settings.Latent, random)
+	a := &autoencoder{model: m, view: view, adam: m.addOptimiser(encoder, m.decoder)}
+	for i := range m.settings.Passes {
+		decoder := m.decoder.NewTape()
+		if i > 0 && m.settings.SkipLayer {
+			decoder = m.decoder.NewTapeWithout(slippedLayer)
+		}
+		a.passes = append(a.passes, pass{encoder: encoder.NewTape(), decoder: decoder})
 	}
 	return a
 }
 
-func (a *autoencoder) step(b *batch, random *exact.Rand) {
+func (a *autoencoder) step(b *batch, random *exact.Rand) (inputs, outputs []float32) {
 	a.noise = resize(a.noise, len(a.passes)*b.size()*a.settings.Latent)
 	for i := range a.noise {
 		a.noise[i] = float32(a.settings.Noise * random.Normal())
@@ -44,55 +50,46 @@ func (a *autoencoder) step(b *batch, random *exact.Rand) {
 	a.forward(b, a.noise)
 	a.backward(b)
 	a.adam.Step()
+	return a.passes[0].input, a.passes[0].output
 }
 
 func (a *autoencoder) forward(b *batch, noise []float32) {
-	input := b.windows
+	windows := b.windows
 	for i := range a.passes {
 		p := &a.passes[i]
-		if a.relative {
-			a.joined = join(a.joined, b.contexts, input, b.size())
-			input = a.joined
-		}
-		p.latents = p.encoder.Forward(input)
-		a.latents = resize(a.latents, len(p.latents))
+		p.latents = p.encoder.Forward(a.view.show(windows, b))
+		a.noisyLatents = resize(a.noisyLatents, len(p.latents))
 		for j, value := range p.latents {
 			p.latents[j] = float32(exact.Tanh(float64(value)))
-			a.latents[j] = p.latents[j] + noise[i*len(p.latents)+j]
+			a.noisyLatents[j] = p.latents[j] + noise[i*len(p.latents)+j]
 		}
-		a.joined = join(a.joined, b.contexts, a.latents, b.size())
-		p.output = p.decoder.Forward(a.joined)
+		p.input = join(p.input, b.contexts, a.noisyLatents, b.size())
+		p.output = p.decoder.Forward(p.input)
 		b.mask(p.output)
-		input = p.output
+		windows = p.output
 	}
 }
 
 // backward adds the gradient of the loss, through all passes, to the nets.
 func (a *autoencoder) backward(b *batch) {
-	a.windowGradient, a.latentGradient = resize(a.windowGradient, len(b.windows)), resize(a.latentGradient, len(a.latents))
+	a.windowGradient, a.latentGradient = resize(a.windowGradient, len(b.windows)), resize(a.latentGradient, len(a.noisyLatents))
 	clear(a.windowGradient)
-	for i := len(a.passes) - 1; i >= 0; i-- {
+	for i := len(a.passes) - 1; ; i-- {
 		p := &a.passes[i]
 		nn.AddDifference(a.windowGradient, 2/float32(len(b.windows)), p.output, b.windows)
 		b.mask(a.windowGradient)
-		a.backThrough(p.decoder, a.latentGradient, a.windowGradient, b)
+		a.inputGradient = resize(a.inputGradient, len(p.input))
+		p.decoder.Backward(a.inputGradient, a.windowGradient)
+		takeRight(a.latentGradient, a.inputGradient, b.size())
 		for j, latent := range p.latents {
 			a.latentGradient[j] *= 1 - float32(latent*latent)
 		}
-		switch {
-		case i == 0:
+		if i == 0 {
 			p.encoder.Backward(nil, a.latentGradient)
-		case a.relative:
-			a.backThrough(p.encoder, a.windowGradient, a.latentGradient, b)
-		default:
-			p.encoder.Backward(a.windowGradient, a.latentGradient)
+			return
 		}
+		a.inputGradient = resize(a.inputGradient, b.size()*a.view.inputs())
+		p.encoder.Backward(a.inputGradient, a.latentGradient)
+		a.view.back(a.windowGradient, a.inputGradient, b)
 	}
-}
-
-// backThrough runs back a tape whose input was the contexts joined to something, and keeps the gradient of that.
-func (a *autoencoder) backThrough(tape *nn.Tape, inputGradient, outputGradient []float32, b *batch) {
-	a.joined = resize(a.joined, len(b.contexts)+len(inputGradient))
-	tape.Backward(a.joined, outputGradient)
-	takeRight(inputGradient, a.joined, b.size())
 }

@@ -8,32 +8,81 @@ type term interface {
 	add(gradient, future []float32) float64
 }
 
-// distance is the paper's cost: how far the predicted states lie from the goal.
-type distance struct {
+// costed says which predicted states a term measures, and from where.
+type costed struct {
 	*layout
-	goal             []float32 // scaled; the policy moves it
-	square, absolute []float32
-	firstRow         int
+	aim      *aim
+	firstRow int
 }
 
-func newDistance(m *model, goal []float32) *distance {
-	d := &distance{layout: m.layout, goal: goal, square: narrow(m.settings.SquareWeights), absolute: narrow(m.settings.AbsoluteWeights)}
-	if m.settings.CostRows == "last" {
-		d.firstRow = m.horizon - 1
+func newTerms(m *model, aim *aim) []term {
+	s, rows := m.settings, costed{layout: m.layout, aim: aim}
+	if s.CostRows == "last" {
+		rows.firstRow = m.horizon - 1
 	}
-	return d
+	terms := []term{&distance{rows, narrow(s.SquareWeights), narrow(s.AbsoluteWeights)}}
+	if m.foresight != nil {
+		terms = append(terms, &outlook{rows, m.foresight, float32(s.ForesightDiscount), make([]float32, m.states), make([]float32, m.states)})
+	}
+	return terms
+}
+
+// distance is the paper's cost: how far the predicted states lie from the goal.
+type distance struct {
+	costed
+	square, absolute []float32
 }
 
 func (d *distance) add(gradient, future []float32) float64 {
+	const signBit = 1 << 31
 	var cost float32
-	for i, goal := range d.goal {
-		square, absolute := d.square[i], d.absolute[i]
-		for j := d.firstRow*d.width + i; j < len(future); j += d.width {
-			gap := future[j] - goal
-			half, sign := float32(square*gap), math.Float32frombits(math.Float32bits(gap)&(1<<31)|math.Float32bits(absolute))
-			cost += float32((half + sign) * gap)
-			gradient[j] += half + half + sign
+	for i, square := range d.square {
+		absolute := math.Float32bits(d.absolute[i])
+		for row := d.firstRow; row < d.horizon; row++ {
+			j := row*d.width + i
+			gap := future[j] - d.aim.at(row, i)
+			half, slope := float32(square*gap), math.Float32frombits(math.Float32bits(gap)&signBit|absolute)
+			cost += float32((half + slope) * gap)
+			gradient[j] += half + half + slope
 		}
 	}
 	return float64(cost)
+}
+
+// outlook is the distance that the foresight expects to follow from each predicted state.
+type outlook struct {
+	costed
+	*foresight
+	discount   float32
+	gap, shift []float32
+}
+
+func (o *outlook) add(gradient, future []float32) float64 {
+	n := o.states
+	for i := range o.shift {
+		o.shift[i] = dot(o.aim.motion, o.form[3*n*i+n:])
+	}
+	cost, weight := float32(0), float32(1)
+	for row := o.firstRow; row < o.horizon; row++ {
+		for i, value := range o.state(future, row) {
+			o.gap[i] = value - o.aim.at(row, i)
+		}
+		slopes := o.state(gradient, row)
+		for i, gap := range o.gap {
+			half := dot(o.gap, o.form[3*n*i:]) + o.shift[i]
+			cost += float32(weight * gap * (half + o.shift[i]))
+			slopes[i] += float32(2 * weight * half)
+		}
+		weight *= o.discount
+	}
+	return float64(cost)
+}
+
+// dot multiplies a with the start of b.
+func dot(a, b []float32) (sum float32) {
+	b = b[:len(a)]
+	for i, value := range a {
+		sum += float32(value * b[i])
+	}
+	return sum
 }

@@ -95,7 +95,7 @@ func TestTrainingMatchesPyTorch(t *testing.T) {
 
 func TestDescentMatchesPyTorch(t *testing.T) {
 	g, a := loadGolden(t)
-	copy(a.policy.landscape.context(), g.Context[0])
+	a.policy.landscape.moveTo(g.Context[0])
 	var way trail
 	a.policy.searcher.search(g.Descent.Start, &way)
 	if diff := cmp.Diff(g.Descent.Path, way, cmpopts.EquateApprox(0, 1e-5)); diff != "" {

@@ -29,7 +29,7 @@ func (p *policy) Imagine() agents.Imagination {
 		costs := make([]float32, costGrid)
 		for j := range costs {
 			copy(latent, []float32{at(j), at(i)})
-			costs[j] = float32(p.landscape.cost(latent))
+			costs[j] = float32(p.surface.cost(latent))
 		}
 		seen.Cost = append(seen.Cost, costs)
 	}

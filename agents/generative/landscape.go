@@ -6,24 +6,28 @@ import "github.com/ctlbench/ctlbench/agents/nn"
 type landscape struct {
 	*layout
 	decoder *nn.Tape
+	aim     *aim
 	terms   []term
 
 	input, inputGradient   []float32 // the context, then the latent
+	window                 []float32
 	future, futureGradient []float32
 }
 
-func newLandscape(m *model, goal []float32) *landscape {
-	return &landscape{layout: m.layout, decoder: m.decoder.NewTape(), terms: []term{newDistance(m, goal)},
+func newLandscape(m *model, aim *aim) *landscape {
+	return &landscape{layout: m.layout, decoder: m.decoder.NewTape(), aim: aim, terms: newTerms(m, aim),
 		input: make([]float32, m.decoder.Inputs()), inputGradient: make([]float32, m.decoder.Inputs()),
 		future: make([]float32, m.windowSize()), futureGradient: make([]float32, m.windowSize())}
 }
 
-func (l *landscape) context() []float32 { return l.input[:l.states] }
+// moveTo sets the present state. A tied model is also told to end at the aim.
+func (l *landscape) moveTo(state []float32) { l.appendContext(l.input[:0], state, l.aim.point) }
 
 // decode returns the future that a latent stands for. The next call overwrites it.
 func (l *landscape) decode(latent []float32) []float32 {
-	copy(l.input[len(l.input)-len(latent):], latent)
-	l.toFuture(l.future, l.decoder.Forward(l.input), l.context())
+	copy(l.input[l.contextSize():], latent)
+	l.window = l.decoder.Forward(l.input)
+	l.toFuture(l.future, l.window, l.input)
 	return l.future
 }
 
@@ -40,5 +44,5 @@ func (l *landscape) gradient(latent []float32) []float32 {
 	l.cost(latent)
 	l.toWindowGradient(l.futureGradient)
 	l.decoder.InputGradient(l.inputGradient, l.futureGradient)
-	return l.inputGradient[len(l.input)-len(latent):]
+	return l.inputGradient[l.contextSize():]
 }

@@ -14,7 +14,7 @@ type layout struct {
 	states, width  int // values in a state and in a row
 	horizon        int
 	scale          []float32
-	relative       bool
+	relative, tied bool
 	gain, ungained []float32 // a factor on each value of a window, and its inverse
 }
 
@@ -25,7 +25,7 @@ func newLayout(spec gym.Spec, s Settings) (*layout, error) {
 	}
 	states := spec.Observation.Size()
 	l := &layout{actions: actions, states: states, width: states + actions.columns(),
-		horizon: s.Horizon, scale: narrow(s.Scale), relative: s.Relative}
+		horizon: s.Horizon, scale: narrow(s.Scale), relative: s.Relative, tied: s.Tied}
 	for i := range l.windowSize() {
 		weight := 1.0
 		if i < l.width {
@@ -42,6 +42,24 @@ func newLayout(spec gym.Spec, s Settings) (*layout, error) {
 }
 
 func (l *layout) windowSize() int { return l.horizon * l.width }
+
+func (l *layout) contextSize() int {
+	if l.tied {
+		return 2 * l.states
+	}
+	return l.states
+}
+
+// appendContext adds what the decoder is told besides the free latent: the present
+// state and, in a tied model, the state that the future ends in.
+func (l *layout) appendContext(contexts, present, outcome []float32) []float32 {
+	contexts = append(contexts, present...)
+	if l.tied {
+		contexts = append(contexts, outcome...)
+		l.shift(contexts[len(contexts)-l.states:], present, -1)
+	}
+	return contexts
+}
 
 // state returns the state in one of the rows.
 func (l *layout) state(rows []float32, row int) []float32 { return rows[row*l.width:][:l.states] }

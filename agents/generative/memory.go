@@ -20,6 +20,9 @@ func newMemory(l *layout) *memory { return &memory{layout: l, starts: []int{0}} 
 
 func (m *memory) episodes() int { return len(m.starts) - 1 }
 
+// steps counts those of the closed episodes.
+func (m *memory) steps() int { return m.starts[m.episodes()] - m.episodes() }
+
 // running returns the rows of the episode that is not yet closed.
 func (m *memory) running() []float32 { return m.rows[m.starts[m.episodes()]*m.width:] }
 
@@ -111,7 +114,8 @@ func (s *sampler) draw(random *exact.Rand) *batch {
 		row := start + random.IntN(end-start-s.shortest)
 		context, future := s.state(s.rows, row), s.rows[(row+1)*s.width:min(row+1+s.horizon, end)*s.width]
 		s.toWindow(b.windows[b.size()*s.windowSize():][:s.windowSize()], future, context)
-		b.contexts, b.lengths = append(b.contexts, context...), append(b.lengths, len(future))
+		b.contexts = s.appendContext(b.contexts, context, future[len(future)-s.width:][:s.states])
+		b.lengths = append(b.lengths, len(future))
 	}
 	b.windows = b.windows[:b.size()*s.windowSize()]
 	return b

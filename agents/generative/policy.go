@@ -15,31 +15,37 @@ import (
 type policy struct {
 	*model
 	landscape *landscape
+	surface   surface // the landscape, with any uncertainty term
 	searcher  searcher
+	aim       *aim
 	random    *exact.Rand
 	greedy    bool
 
-	goal, present []float32 // scaled
-	latent, plan  []float32
-	way           trail
-	used          int // rows of the plan that have been acted on; 0 before an episode's first step
+	present      []float32 // scaled
+	latent, plan []float32
+	way          trail
+	used         int // rows of the plan that have been acted on; 0 before an episode's first step
 }
 
 var errDiverged = errors.New("the generative model predicts values that are not finite: lower learning_rate or scale")
 
 func newPolicy(m *model, seed uint64) *policy {
 	p := &policy{model: m, random: exact.NewRand(seed),
-		goal: make([]float32, m.states), present: make([]float32, m.states),
+		aim: newAim(m), present: make([]float32, m.states),
 		latent: make([]float32, m.settings.Latent), plan: make([]float32, m.windowSize())}
-	m.toState(p.goal, narrow(m.settings.Goal))
-	p.landscape = newLandscape(m, p.goal)
-	p.searcher = newDescent(p.landscape, m.settings.SearchSettings)
+	p.landscape = newLandscape(m, p.aim)
+	p.surface = p.landscape
+	if m.witness != nil {
+		p.surface = newDoubt(p.landscape, m)
+	}
+	p.searcher = newSearcher(p.surface, m.settings, p.random)
 	return p
 }
 
 // Act takes the next action of the plan, after making a new plan if it is time.
 func (p *policy) Act(action, obs []float32) error {
 	p.toState(p.present, obs)
+	p.aim.advance()
 	if p.needsPlan() {
 		p.replan()
 	}
@@ -75,7 +81,7 @@ func (p *policy) replan() {
 			p.latent[i] = float32(min(max(p.random.Normal(), -bound), bound))
 		}
 	}
-	copy(p.landscape.context(), p.present)
+	p.landscape.moveTo(p.present)
 	p.way = p.way[:0]
 	p.way.note(p.latent)
 	p.searcher.search(p.latent, &p.way)
@@ -96,6 +102,6 @@ func (p *policy) SetGoal(goal []float32) error {
 	if len(goal) != p.states {
 		return fmt.Errorf("the goal has %d values, and an observation %d", len(goal), p.states)
 	}
-	p.toState(p.goal, goal)
+	p.toState(p.aim.goal, goal)
 	return nil
 }

@@ -1,6 +1,10 @@
 package generative
 
-import "math"
+import (
+	"math"
+
+	"github.com/ctlbench/ctlbench/exact"
+)
 
 // surface is what a search sees of the model and the goal.
 type surface interface {
@@ -12,6 +16,18 @@ type surface interface {
 // searcher moves a latent to a lower cost, and notes its way.
 type searcher interface {
 	search(latent []float32, way *trail)
+}
+
+func newSearcher(over surface, s Settings, random *exact.Rand) searcher {
+	switch {
+	case s.Search == "sampling":
+		return &sampling{over, s.Samples, random, make([]float32, s.Latent)}
+	case s.Search == "none":
+		return centre{}
+	case s.GradientNorm == "l1":
+		return &descent{over, s.SearchSettings, l1Norm}
+	}
+	return &descent{over, s.SearchSettings, l2Norm}
 }
 
 // trail is the way of a search, over the first two latent dimensions.
@@ -28,13 +44,6 @@ type descent struct {
 	surface
 	SearchSettings
 	norm func([]float32) float64
-}
-
-func newDescent(over surface, s SearchSettings) *descent {
-	if s.GradientNorm == "l1" {
-		return &descent{over, s, l1Norm}
-	}
-	return &descent{over, s, l2Norm}
 }
 
 func (d *descent) search(latent []float32, way *trail) {
@@ -56,6 +65,40 @@ func (s *SearchSettings) bound() float64 {
 		return math.MaxFloat32
 	}
 	return s.LatentBound
+}
+
+// sampling keeps the best of the start and of latents drawn from the encoder's range.
+type sampling struct {
+	surface
+	samples   int
+	random    *exact.Rand
+	candidate []float32
+}
+
+func (s *sampling) search(latent []float32, way *trail) {
+	best := s.cost(latent)
+	for range s.samples {
+		drawUniform(s.candidate, s.random)
+		if cost := s.cost(s.candidate); cost < best {
+			best = cost
+			copy(latent, s.candidate)
+			way.note(latent)
+		}
+	}
+}
+
+// centre does not search. It suits a tied model, whose context already names the goal.
+type centre struct{}
+
+func (centre) search(latent []float32, way *trail) {
+	clear(latent)
+	way.note(latent)
+}
+
+func drawUniform(latents []float32, random *exact.Rand) {
+	for i := range latents {
+		latents[i] = float32(random.Uniform(-1, 1))
+	}
 }
 
 func l1Norm(vector []float32) (norm float64) {

@@ -2,6 +2,7 @@ package generative
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -25,21 +26,27 @@ type ModelSettings struct {
 	Layers         int       `doc:"hidden layers in each net" min:"1" max:"8"`
 	Scale          []float64 `doc:"factor on each observed value, before the model and the cost see it; empty means 1" above:"0" max:"1e6"`
 	Relative       bool      `doc:"predict the change from the present state, which the encoder then sees too"`
+	EncoderInput   string    `doc:"what the encoder is shown of a future: all of it, or its actions and nothing else" choices:"window,actions"`
+	Tied           bool      `doc:"add latent values that are tied to a future's last state, and set them to the goal"`
 	FirstRowWeight float64   `doc:"weight of the first predicted step in the loss" above:"0" max:"1000"`
 	ActionWeight   float64   `doc:"weight of the actions in the loss" above:"0" max:"1000"`
 }
 
 // TrainingSettings say when and how the model learns.
 type TrainingSettings struct {
+	Generator      string  `doc:"how the decoder is trained: as a recurrent autoencoder, or against a discriminator" choices:"autoencoder,adversarial"`
 	CycleEpisodes  int     `doc:"episodes between two rounds of training (N_e)" min:"1" max:"1000000"`
 	TrainSteps     int     `doc:"Adam steps in a round (N_t)" min:"1" max:"1000000"`
 	Rest           bool    `doc:"neither remember nor train after an episode that meets the task's success rule"`
+	RestAfter      int     `doc:"steps that the memory must hold before rest applies" min:"0" max:"100000000"`
 	Batch          int     `doc:"windows drawn for a step" min:"1" max:"65536"`
 	StepShare      float64 `doc:"share of the draws that are uniform over steps; the others are uniform over episodes" min:"0" max:"1"`
 	PartialWindows bool    `doc:"let windows run past an episode's end, so that short episodes count"`
 	Passes         int     `doc:"passes through encoder and decoder (N_r)" min:"1" max:"64"`
+	SkipLayer      bool    `doc:"leave out the decoder's third layer after the first pass, as the authors' code does by a slip"`
 	Noise          float64 `doc:"standard deviation of the noise on the latent (sigma)" min:"0" max:"100"`
 	LearningRate   float64 `doc:"Adam's step size (r)" above:"0" max:"1"`
+	Anneal         bool    `doc:"lower the step size to zero over the second half of each round"`
 	Beta1          float64 `doc:"decay of Adam's first moment" min:"0" max:"0.999"`
 	Penalty        string  `doc:"weight penalty: l2 in the authors' code, l1 in their text" choices:"l2,l1"`
 	PenaltyWeight  float64 `doc:"scale of the weight penalty" min:"0" max:"1"`
@@ -51,10 +58,18 @@ type CostSettings struct {
 	SquareWeights   []float64 `doc:"cost of each scaled value's squared distance from the goal (gamma); empty means 0" min:"0" max:"1e9"`
 	AbsoluteWeights []float64 `doc:"cost of each scaled value's absolute distance from the goal (gamma_x); empty means 0" min:"0" max:"1e9"`
 	CostRows        string    `doc:"predicted steps that are costed" choices:"last,all"`
+
+	Foresight         int     `doc:"steps of further cost that are estimated for each costed state, from a linear fit to the episodes; 0 means none" min:"0" max:"10000"`
+	ForesightDiscount float64 `doc:"weight of that estimate at each costed step over its weight at the one before" above:"0" max:"1"`
+	Effort            float64 `doc:"cost of a squared full action in that estimate" above:"0" max:"1e9"`
+	GoalAcceleration  float64 `doc:"most acceleration with which the cost follows a goal that moves, in scaled units a step squared; 0 means at once" min:"0" max:"1e6"`
+	Uncertainty       float64 `doc:"cost of the model's uncertainty about a future: positive as a penalty, negative as curiosity" min:"-1e9" max:"1e9"`
 }
 
 // SearchSettings say how a plan is found in the latent space.
 type SearchSettings struct {
+	Search        string  `doc:"how the latent is found; none takes its centre, and needs tied" choices:"descent,sampling,none"`
+	Samples       int     `doc:"latents drawn for a plan, if the search is by sampling" min:"1" max:"100000"`
 	DescentSteps  int     `doc:"gradient steps for a plan (N_g)" min:"1" max:"100000"`
 	DescentRate   float64 `doc:"length of the first gradient step (alpha); a negative one climbs the cost, as the paper's formula does" min:"-100" max:"100"`
 	DescentShrink float64 `doc:"length of each gradient step over that of the one before" above:"0" max:"1"`
@@ -66,10 +81,11 @@ type SearchSettings struct {
 
 // ActingSettings say how plans become actions.
 type ActingSettings struct {
-	ReplanEvery int     `doc:"most steps that one plan is followed for" min:"1" max:"256"`
-	ReplanError float64 `doc:"mean squared error of a predicted state above which the plan is dropped early; 0 means never, as in the paper's text" min:"0" max:"1e9"`
-	GreedyAfter int     `doc:"episodes after which the likeliest action is taken instead of a drawn one; 0 means never" min:"0" max:"1000000"`
-	ActionNoise float64 `doc:"standard deviation of a drawn continuous action, in half ranges" min:"0" max:"10"`
+	ReplanEvery  int     `doc:"most steps that one plan is followed for" min:"1" max:"256"`
+	ReplanError  float64 `doc:"mean squared error of a predicted state above which the plan is dropped early; 0 means never, as in the paper's text" min:"0" max:"1e9"`
+	GreedyAfter  int     `doc:"episodes after which the likeliest action is taken instead of a drawn one; 0 means never" min:"0" max:"1000000"`
+	ExploreSteps int     `doc:"until the memory holds this many steps, the first episode and every third after it are played at random, and followed by fresh weights" min:"0" max:"100000000"`
+	ActionNoise  float64 `doc:"standard deviation of a drawn continuous action, in half ranges" min:"0" max:"10"`
 }
 
 // maxValues bounds the weights and activations of a model, at about a gigabyte with their gradients.
@@ -104,11 +120,25 @@ func (s Settings) resolve(spec gym.Spec) (Settings, error) {
 	}
 	return s, cmp.Or(perValue("goal", &s.Goal, 0), perValue("scale", &s.Scale, 1),
 		perValue("square_weights", &s.SquareWeights, 0), perValue("absolute_weights", &s.AbsoluteWeights, 0),
-		s.checkSize(states+max(spec.Action.Size(), spec.Action.N)))
+		s.checkParts(), s.checkSize(states, max(spec.Action.Size(), spec.Action.N)))
 }
 
-func (s Settings) checkSize(rowWidth int) error {
-	perSample := float64(s.Horizon*rowWidth + s.Layers*s.Hidden + s.Latent)
+// checkParts refuses a variant that the other settings would leave without effect.
+func (s Settings) checkParts() error {
+	switch {
+	case s.SkipLayer && (s.Layers <= slippedLayer || s.Passes < 2 || s.Generator != "autoencoder"):
+		return errors.New("skip_layer needs the autoencoder, with at least 3 layers and 2 passes")
+	case s.Search == "none" && !s.Tied:
+		return errors.New("search=none would ignore the goal: set tied=true as well")
+	}
+	return nil
+}
+
+func (s Settings) checkSize(states, actions int) error {
+	if s.Foresight > 0 && states+actions > maxForesightWidth {
+		return fmt.Errorf("foresight takes at most %d observed values and actions together: set foresight=0", maxForesightWidth)
+	}
+	perSample := float64(s.Horizon*(states+actions) + s.Layers*s.Hidden + s.Latent)
 	if 2*perSample*float64(s.Batch*s.Passes+s.Hidden) > maxValues {
 		return fmt.Errorf("the model would hold more than %d values: lower batch, passes, hidden, layers or horizon", maxValues)
 	}
