@@ -139,6 +139,22 @@ func TestTransferClaims(t *testing.T) {
 	}
 }
 
+func TestAClaimAboutAChangeCountsJustThatChange(t *testing.T) {
+	varied := func(key, value string) record.Series {
+		return synthetic.Varied(synthetic.Series(compact, 20, 40, 125), map[string]string{}, key, value)
+	}
+	if got := judged(t, "a tenth", varied("descent_steps", "2"), varied("start", "cold")); got.Verdict != HoldsReduced {
+		t.Errorf("%+v", got)
+	}
+	for limit, want := range map[float64]Verdict{3000: HoldsReduced, 2000: NotMeasured} {
+		s := synthetic.WithTransfer(synthetic.Series(compact, 5, 30, 125), func(float64) (int, float64) { return 5000, 0.1 })
+		s.Task.Changed, s.Task.Settings = []string{"step_limit"}, map[string]any{"step_limit": limit}
+		if got := judged(t, "3,000", s); got.Verdict != want {
+			t.Errorf("%+v, want %s", got, want)
+		}
+	}
+}
+
 func TestRatio(t *testing.T) {
 	got := ratio(stats.Estimate{Value: 8, Low: 4, High: 16}, stats.Estimate{Value: 2, Low: 2, High: 2})
 	if math.Abs(got.Value-4)+math.Abs(got.Low-2)+math.Abs(got.High-8) > 1e-9 {

@@ -39,7 +39,7 @@ func Rule() []string {
 		fmt.Sprintf("A claim holds if the whole 95%% interval lies in the range, and does not hold if all of it lies outside. "+
 			"Otherwise, or with fewer than %d runs, there are too few seeds. A claim on several settings needs every one to hold.", minSeeds),
 		"The full-size preset decides if it can. If not, its smaller stand-in does: then a claim at best holds at reduced size, and one that does not hold was shown to fail only at that size.",
-		fmt.Sprintf("Only %s and unaltered presets count, except for a change that the claim is about. Trials of transfer count after %d training episodes and for %d steps. "+
+		fmt.Sprintf("Only %s and unaltered presets count, except for a change that the claim is about. Trials of transfer count on the built-in grid, after %d training episodes and for %d steps. "+
 			"Where studies measure the same thing, the one with the most runs is used.", paper().Task, horizon, trialSteps),
 	}
 }
@@ -69,15 +69,17 @@ func Judge(measured []Measurement) []Judgement { return paper().judge(measured) 
 
 func (l *list) judge(measured []Measurement) (all []Judgement) {
 	// With the most runs first, the first match is the one to use.
-	measured = slices.SortedStableFunc(slices.Values(measured), func(a, b Measurement) int { return b.Estimate.N - a.Estimate.N })
+	measured = slices.SortedStableFunc(slices.Values(measured), func(a, b Measurement) int {
+		return cmp.Or(b.Estimate.N-a.Estimate.N, b.Trials-a.Trials)
+	})
 	for _, c := range l.Claims {
 		j := Judgement{Claim: c.Text, Claimed: c.Claimed, Test: c.test(), Verdict: NotMeasured}
-		for size, agent := range l.sizes(c.Agent) {
+		for _, agent := range l.sizes(c.Agent) {
 			evidence, found := c.weigh(agent, measured)
 			if !found {
 				continue
 			}
-			if j.Evidence = append(j.Evidence, evidence); size > 0 && evidence.verdict == Holds {
+			if j.Evidence = append(j.Evidence, evidence); evidence.verdict == Holds && slices.Contains(slices.Collect(maps.Values(l.StandIns)), agent) {
 				evidence.verdict = HoldsReduced
 			}
 			if j.Verdict == NotMeasured || j.Verdict == TooFewSeeds && evidence.verdict != NotMeasured {

@@ -20,6 +20,8 @@ type Measurement struct {
 	Changed  map[string]string `json:"changed,omitempty"`
 	Metric   string            `json:"metric"`
 	Estimate Estimate          `json:"estimate"`
+	// Trials is the number in each cell of the transfer grid. Between equal numbers of runs, more trials win.
+	Trials int `json:"trials,omitempty"`
 	// Study is set by the caller of Judge, to name where the measurement is from.
 	Study string `json:"-"`
 }
@@ -55,7 +57,9 @@ func Measure(results *record.Results) (found []Measurement) {
 				continue
 			}
 			if e := metrics[name].of(s, runs()); e.Known() {
-				m.Estimate = Estimate(e)
+				if m.Estimate = Estimate(e); s.Transfer != nil {
+					m.Trials = s.Transfer.Trials
+				}
 				found = append(found, m)
 			}
 		}
@@ -90,6 +94,9 @@ const (
 	followed = 0.75
 )
 
+// The grid that claims on transfer are judged on, since a share of its cells means little on another.
+var amplitudes, periods = []float64{0.25, 0.5, 1, 1.5, 2}, []float64{125, 250, 500, 1000, 2000}
+
 var metrics = map[string]metric{
 	"mean_of_successes": {"mean first success of the runs that have one by episode 125", false, early(func(w summary.Wait) stats.Estimate { return w.MeanOfReached })},
 	"never":             {"share of runs with no success by episode 125", true, early(func(w summary.Wait) stats.Estimate { return w.Never })},
@@ -119,7 +126,7 @@ func early(pick func(summary.Wait) stats.Estimate) func(*record.Series, summary.
 // perSeed scores each seed's own grid, if it was made by the paper's protocol, and returns the mean, from 0 to most.
 func perSeed(score func([]summary.Cell) float64, most float64) func(*record.Series, summary.Runs) stats.Estimate {
 	return func(s *record.Series, _ summary.Runs) stats.Estimate {
-		if s.Transfer == nil || s.Transfer.After != horizon || s.Transfer.Steps != trialSteps {
+		if t := s.Transfer; t == nil || t.After != horizon || t.Steps != trialSteps || !slices.Equal(t.Amplitudes, amplitudes) || !slices.Equal(t.Periods, periods) {
 			return stats.Unknown(0)
 		}
 		var scores []float64

@@ -46,7 +46,7 @@ func solid(ink color.Color, width vg.Length) draw.LineStyle {
 var reserved string
 
 // assignPens gives each of a study's arms one pen for all figures. When there are too many
-// arms to tell apart, those without a reserved pen are all dark grey.
+// arms to tell apart, only the reserved labels get one.
 func assignPens(arms []string) map[string]draw.LineStyle {
 	assigned, taken := map[string]draw.LineStyle{}, [len(pens)]bool{}
 	for i, label := range strings.Fields(reserved) {
@@ -57,11 +57,7 @@ func assignPens(arms []string) map[string]draw.LineStyle {
 		}
 	}
 	for _, arm := range arms {
-		if _, has := assigned[arm]; has {
-			continue
-		}
-		assigned[arm] = pen(0x444444)
-		if len(arms) <= len(pens) {
+		if _, has := assigned[arm]; !has && len(arms) <= len(pens) {
 			free := slices.Index(taken[:], false)
 			assigned[arm], taken[free] = pens[free], true
 		}

@@ -88,14 +88,22 @@ func tasksOf(results *record.Results, study *summary.Study) (tasks []*task) {
 			byName[s.Env] = &task{name: s.Env, horizon: study.Horizon}
 			tasks = append(tasks, byName[s.Env])
 		}
-		byName[s.Env].arms = append(byName[s.Env].arms, &arm{s, runs[s.Entry], pens[s.Arm]})
+		pen, has := pens[s.Arm]
+		if !has && s.Sweep != nil {
+			pen, has = pens[s.Sweep.Base]
+		}
+		if !has {
+			pen = solid(axisInk, 1.3)
+		}
+		byName[s.Env].arms = append(byName[s.Env].arms, &arm{s, runs[s.Entry], pen})
 	}
 	// The task with the most arms leads, then the later version.
 	slices.SortFunc(tasks, func(a, b *task) int { return cmp.Or(len(b.arms)-len(a.arms), cmp.Compare(b.name, a.name)) })
 	return tasks
 }
 
-// The most arms of a task that get their own grid, and their own pictures of single episodes. Those that hold longest go first.
+// The most arms of a task that get their own grid: those that hold longest. With more than
+// maxExamples arms, only the one that holds longest gets pictures of single episodes.
 const maxGrids, maxExamples = 12, 5
 
 // plan lists the task's figures in reading order. Each function returns nil if the records hold nothing for it.
@@ -103,19 +111,21 @@ func (t *task) plan() (makers []func() *Figure) {
 	for _, base := range t.sweeps() {
 		makers = append(makers, func() *Figure { return t.sensitivity(base) })
 	}
-	each := func(arms []*arm, most int, figure func(*arm) *Figure) {
-		for _, a := range arms[:min(len(arms), most)] {
+	each := func(arms []*arm, figure func(*arm) *Figure) {
+		for _, a := range arms {
 			makers = append(makers, func() *Figure { return figure(a) })
 		}
 	}
 	followers := t.those(func(a *arm) bool { return a.Trials != nil && len(a.Trials.Cells) > 0 })
 	makers = append(makers, func() *Figure { return t.transferByArm(followers) })
+	examples := followers
 	if len(followers) > maxExamples {
 		followers = slices.SortedStableFunc(slices.Values(followers), func(a, b *arm) int { return cmp.Compare(b.Trials.Hold.Value, a.Trials.Hold.Value) })
+		examples = followers[:1]
 	}
-	each(followers, maxGrids, transferGrid)
-	each(followers, maxExamples, trajectories)
-	each(t.those(func(a *arm) bool { return a.runWith(record.FutureArray) != nil }), maxExamples, imagination)
+	each(followers[:min(len(followers), maxGrids)], transferGrid)
+	each(examples, trajectories)
+	each(examples, imagination)
 	if len(t.arms) <= maxCurves {
 		makers = append(makers, t.firstSuccess, t.training)
 	}

@@ -19,6 +19,9 @@ const maxImagined, maxPlans, maxImaginedSteps = 4, 12, 200
 // imagination shows predicted futures over what then happened, and the search behind the first plan.
 func imagination(a *arm) *Figure {
 	run := a.runWith(record.FutureArray)
+	if run == nil {
+		return nil
+	}
 	actual, future, at := run.Arrays[record.ActualArray], run.Arrays[record.FutureArray], run.Arrays[record.AtArray]
 	if !shaped(actual, 2) || !shaped(future, 3) || future.Shape[2] != actual.Shape[1] || len(at.Data) != future.Shape[0]*future.Shape[1] {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot/vg"
 
@@ -39,7 +40,7 @@ func (t *task) learningByArm() *Figure {
 		measures = append(measures, measure{"eval_return", axis{label: "Latest evaluation"}, true, func(a *arm) stats.Estimate { return a.Evaluation }})
 	}
 	return t.byArm("arms", "Learning", t.arms, measures,
-		fmt.Sprintf("Means with 95%% intervals, soonest first. A run with no success by episode %[1]d counts as %[1]d.", t.horizon))
+		fmt.Sprintf("Means with 95%% intervals. A run with no success by episode %[1]d counts as %[1]d.", t.horizon))
 }
 
 // transferByArm ranks the arms by how long they hold, and shows their tracking beside it.
@@ -68,7 +69,10 @@ func (t *task) byArm(kind, title string, arms []*arm, measures []measure, captio
 			return value
 		}
 	}
-	arms = slices.SortedStableFunc(slices.Values(arms), func(a, b *arm) int { return cmp.Compare(rank(a), rank(b)) })
+	// Labels that all start with a digit have been put in order, as the steps of an ablation are.
+	if len(arms) > maxRows || slices.ContainsFunc(arms, func(a *arm) bool { return strings.IndexAny(a.Arm, "0123456789") != 0 }) {
+		arms = slices.SortedStableFunc(slices.Values(arms), func(a, b *arm) int { return cmp.Compare(rank(a), rank(b)) })
+	}
 	shown := arms[:min(len(arms), maxRows)]
 	f := newFigure(kind, []string{t.name}, title+" on "+t.name+", by arm", sheet{width: wide, rowHeight: 34 + 12*vg.Length(len(shown)), columns: len(measures)},
 		words("arm"), words("env"), numbers("n"), numbers("failed"))
