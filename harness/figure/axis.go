@@ -19,6 +19,8 @@ type axis struct {
 	whole bool
 	// names, if any, label the positions 0, 1, 2 and so on.
 	names []string
+	// short gives a small panel fewer ticks.
+	short bool
 	// tight ends the axis at the data, without a margin.
 	tight     bool
 	low, high float64
@@ -83,7 +85,10 @@ func (a *axis) Ticks(low, high float64) (ticks []plot.Tick) {
 		}
 		return ticks
 	}
-	const most = 6
+	most := 6.0
+	if a.short {
+		most = 5
+	}
 	step := math.Pow(10, math.Floor(math.Log10((high-low)/most)))
 	for _, factor := range []float64{2, 2.5, 2} {
 		if (high-low)/step > most {
@@ -93,7 +98,7 @@ func (a *axis) Ticks(low, high float64) (ticks []plot.Tick) {
 	if a.whole {
 		step = max(step, 1)
 	}
-	for i := range most + 1 {
+	for i := range int(most) + 1 {
 		add((math.Ceil(low/step) + float64(i)) * step)
 	}
 	return ticks

@@ -15,6 +15,9 @@ import (
 // so that an agent that needs 3 and one that needs 300 both show.
 const logFrom = 60
 
+// minBandRuns is the fewest runs whose interval is drawn. With fewer it fills the panel.
+const minBandRuns = 5
+
 // sample is a mean over runs at one place on a curve.
 type sample struct {
 	at float64
@@ -45,7 +48,7 @@ func (f *Figure) curves(p *panel, arms []*arm, samples [][]sample) (anyPartial b
 	for i, a := range arms {
 		var lower, upper []point
 		for _, s := range samples[i] {
-			if !s.partial && finite(s.Low, s.High) {
+			if !s.partial && s.N >= minBandRuns && finite(s.Low, s.High) {
 				lower, upper = append(lower, point{s.at, s.Low}), append(upper, point{s.at, s.High})
 			}
 		}
@@ -71,6 +74,9 @@ func (f *Figure) curves(p *panel, arms []*arm, samples [][]sample) (anyPartial b
 
 // returnCurves draws curves of returns, and ends the caption with what is special about them.
 func (f *Figure) returnCurves(p *panel, arms []*arm, samples [][]sample) {
+	if slices.ContainsFunc(arms, func(a *arm) bool { return len(a.runs) < minBandRuns }) {
+		f.Caption += fmt.Sprintf(" Intervals from fewer than %d runs are left to the data.", minBandRuns)
+	}
 	if f.curves(p, arms, samples) {
 		f.Caption += " A line turns to dots where runs have been stopped early: from there it is the mean of the others, which are the slower ones."
 	}

@@ -118,12 +118,12 @@ func (t *task) plan() (makers []func() *Figure) {
 	}
 	followers := t.those(func(a *arm) bool { return a.Trials != nil && len(a.Trials.Cells) > 0 })
 	makers = append(makers, func() *Figure { return t.transferByArm(followers) })
-	examples := followers
+	grids, examples := followers, followers
 	if len(followers) > maxExamples {
-		followers = slices.SortedStableFunc(slices.Values(followers), func(a, b *arm) int { return cmp.Compare(b.Trials.Hold.Value, a.Trials.Hold.Value) })
-		examples = followers[:1]
+		grids = slices.SortedStableFunc(slices.Values(followers), func(a, b *arm) int { return cmp.Compare(b.Trials.Hold.Value, a.Trials.Hold.Value) })
+		grids, examples = grids[:min(len(grids), maxGrids)], grids[:1]
 	}
-	each(followers[:min(len(followers), maxGrids)], transferGrid)
+	each(grids, transferGrid)
 	each(examples, trajectories)
 	each(examples, imagination)
 	if len(t.arms) <= maxCurves {

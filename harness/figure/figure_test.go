@@ -150,6 +150,18 @@ func TestSweptValuesAreInOrderOfSize(t *testing.T) {
 	}
 }
 
+func TestArmsAreRankedUnlessNumbered(t *testing.T) {
+	for prefix, want := range map[string]string{"": "1", "step ": "step 6"} {
+		var all []record.Series
+		for i := 1; i <= 6; i++ {
+			all = append(all, synthetic.WithTransfer(synthetic.Series(fmt.Sprint(prefix, i), 1, 5, 9), func(float64) (int, float64) { return 10 * i, 1 }))
+		}
+		if _, f := drawn(all...); column(t, f["transfer-arms"], "arm")[0] != want {
+			t.Errorf("the rows are %q", column(t, f["transfer-arms"], "arm"))
+		}
+	}
+}
+
 func TestUsersTextStaysTextInEveryFormat(t *testing.T) {
 	_, byKind := drawn(follower("<text >50%_$x\x00"), follower("=1+1 日本"), follower(strings.Repeat("long ", 500)))
 	if !slices.Contains(texts(t, byKind["arms"]), "<text >50%_$x  (n = 2)") || !slices.Contains(column(t, byKind["arms"], "arm"), "'=1+1 日本") {

@@ -43,7 +43,7 @@ func imagination(a *arm) *Figure {
 		if value < len(a.Spec.Observation.Names) {
 			name = a.Spec.Observation.Names[value]
 		}
-		p := &panel{x: axis{label: "Step", whole: true}, y: axis{label: fit(name, labelSize, 80)}}
+		p := &panel{x: axis{label: "Step", whole: true}, y: axis{label: fit(name, labelSize, 80), short: true}}
 		var line []point
 		for step := range min(last+1, actual.Shape[0]) {
 			line = append(line, point{float64(step), float64(actual.Data[step*values+value])})

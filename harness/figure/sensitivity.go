@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/ctlbench/ctlbench/harness/record"
 	"github.com/ctlbench/ctlbench/harness/summary"
 	"github.com/ctlbench/ctlbench/harness/table"
 )
@@ -33,7 +34,10 @@ func (t *task) sensitivity(base string) *Figure {
 		y.include(a.MeanReturn.Value, a.MeanReturn.Low, a.MeanReturn.High)
 	}
 	window := summary.MeanReturn.Window(outcomes...)
-	if window == "" {
+	stopped := func(runs summary.Runs) bool {
+		return slices.ContainsFunc(runs, func(o record.Outcome) bool { return o.Status == record.Stopped && o.Episodes < record.EarlyEpisodes })
+	}
+	if window == "" || slices.ContainsFunc(outcomes, stopped) {
 		return nil
 	}
 	slices.Sort(keys)
