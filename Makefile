@@ -1,6 +1,6 @@
 # Everything here needs only Go and make, unless its comment says more.
 CTLBENCH := bin/ctlbench
-TOOL := go tool -modfile=tools/go.mod
+MODULES := . examples agents/nn/internal/asmgen
 
 # The studies of bench-full and bench-paper resume here. STUDY=NAME runs and publishes one.
 WORK := out/published
@@ -40,6 +40,7 @@ gate-accept: gate-runs
 
 test:
 	go test ./...
+	cd examples && go test ./...
 
 stress:
 	go test -tags stress -timeout 2h ./...
@@ -49,8 +50,8 @@ test-slurm:
 	go test -tags slurm -count 1 -run Slurm ./harness/slurm
 
 lint:
-	go vet -tags stress,slurm ./...
-	$(TOOL) golangci-lint run ./...
+	set -e; lint=$$(go tool -modfile=tools/go.mod -n golangci-lint); \
+	for module in $(MODULES); do (cd $$module; go vet -tags stress,slurm ./...; $$lint run ./...); done
 
 # Compares with PyTorch, JAX, Stable-Baselines3 and Gymnasium where PYTHON has them.
 PYTHON ?= python3

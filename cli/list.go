@@ -82,51 +82,65 @@ func (l *listCommand) catalogue() ([]table.Table, error) {
 	return []table.Table{tasks, known, studies}, nil
 }
 
-// settings returns a table for each task or agent that the name selects, with an agent's presets side by side.
+// settings returns the table of the named task or agent, or those of all.
 func (l *listCommand) settings() (tables []table.Table, err error) {
+	env, err := gym.Open(l.Env)
+	if err != nil {
+		return nil, err
+	}
+	spec, err := protocol.SpecOf(env, env.Defaults)
+	if err != nil {
+		return nil, err
+	}
 	names := l.studies()
 	for _, task := range gym.All() {
-		if names = append(names, task.Name); l.Name == "" || l.Name == task.Name {
-			tables = append(tables, settingsTable(task.Name, task.Doc, []string{"default"}, []settings.List{task.Defaults}))
-		}
+		names, tables = append(names, task.Name), append(tables, taskTable(task))
 	}
-	if l.Name != "" && len(tables) > 0 {
+	for all := agents.All(); len(all) > 0; {
+		family := presetsOf(all, spec)
+		names, tables, all = append(names, family[0].Name), append(tables, agentTable(spec, family...)), all[len(family):]
+	}
+	if l.Name == "" {
 		return tables, nil
 	}
-	task, err := gym.Open(l.Env)
-	if err != nil {
-		return nil, err
+	if i := slices.IndexFunc(tables, func(t table.Table) bool { return t.Name == l.Name }); i >= 0 {
+		return tables[i : i+1], nil
 	}
-	spec, err := protocol.SpecOf(task, task.Defaults)
-	if err != nil {
-		return nil, err
-	}
-	all := agents.All()
-	if strings.Contains(l.Name, ":") {
-		agent, err := agents.Open(l.Name)
-		if err != nil {
-			return nil, err
-		}
-		all = []agents.Factory{agent}
-	}
-	for len(all) > 0 {
-		first := all[0]
-		headings, lists := []string{first.Name}, []settings.List{first.Defaults(spec)}
-		for all = all[1:]; len(all) > 0 && strings.HasPrefix(all[0].Name, first.Name+":"); all = all[1:] {
-			preset := all[0].Defaults(spec)
-			if !slices.Equal(preset.Keys(), lists[0].Keys()) {
-				break
-			}
-			headings, lists = append(headings, all[0].Name), append(lists, preset)
-		}
-		if names = append(names, headings...); l.Name == "" || l.Name == first.Name || strings.Contains(l.Name, ":") {
-			tables = append(tables, settingsTable(first.Name, first.Doc, headings, lists))
-		}
-	}
-	if len(tables) == 0 {
+	if !strings.Contains(l.Name, ":") {
 		return nil, choice.Unknown("name", l.Name, names)
 	}
-	return tables, nil
+	// One preset, or a command, which may serve either an agent or a task.
+	agent, err := agents.Open(l.Name)
+	if err == nil {
+		return []table.Table{agentTable(spec, agent)}, nil
+	}
+	if task, taskErr := gym.Open(l.Name); taskErr == nil {
+		return []table.Table{taskTable(task)}, nil
+	}
+	return nil, err
+}
+
+// presetsOf returns the first agent of a sorted list, with those after it that are its presets.
+func presetsOf(all []agents.Factory, spec gym.Spec) []agents.Factory {
+	keys, end := all[0].Defaults(spec).Keys(), 1
+	for end < len(all) && strings.HasPrefix(all[end].Name, all[0].Name+":") && slices.Equal(all[end].Defaults(spec).Keys(), keys) {
+		end++
+	}
+	return all[:end]
+}
+
+func taskTable(task gym.Factory) table.Table {
+	return settingsTable(task.Name, task.Doc, []string{"default"}, []settings.List{task.Defaults})
+}
+
+// agentTable shows an agent's presets side by side.
+func agentTable(spec gym.Spec, presets ...agents.Factory) table.Table {
+	var headings []string
+	var lists []settings.List
+	for _, preset := range presets {
+		headings, lists = append(headings, preset.Name), append(lists, preset.Defaults(spec))
+	}
+	return settingsTable(presets[0].Name, presets[0].Doc, headings, lists)
 }
 
 func settingsTable(name, doc string, headings []string, lists []settings.List) table.Table {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -27,7 +29,7 @@ type Session struct {
 	pulse             atomic.Int32
 
 	mu     sync.Mutex // guards Run.Episodes and opened
-	opened []any
+	opened []io.Closer
 }
 
 // The states of a session's pulse. Asking costs the stepping goroutine one plain load a step.
@@ -180,8 +182,12 @@ func (s *Session) Episodes() record.Episodes {
 }
 
 func (s *Session) closeLater(resource any) {
+	closer, is := resource.(io.Closer)
+	if !is {
+		return
+	}
 	s.mu.Lock()
-	s.opened = append(s.opened, resource)
+	s.opened = append(s.opened, closer)
 	s.mu.Unlock()
 	if s.pulse.Load() == closed {
 		s.Close()
@@ -189,14 +195,28 @@ func (s *Session) closeLater(resource any) {
 }
 
 // Close ends the run at its next step, and closes the agent and the tasks, which frees a call that hangs in a child process.
-func (s *Session) Close() (err error) {
+func (s *Session) Close() error {
 	s.pulse.Store(closed)
 	s.mu.Lock()
 	opened := s.opened
 	s.opened = nil
 	s.mu.Unlock()
-	for _, resource := range opened {
-		err = errors.Join(err, closeIfCloser(resource))
+	// Side by side, so that a child that is slow to exit does not hold up the one that hangs.
+	var closing sync.WaitGroup
+	problems := make([]error, len(opened))
+	for i, resource := range opened {
+		closing.Go(func() { problems[i] = Recovered(resource.Close) })
 	}
-	return err
+	closing.Wait()
+	return errors.Join(problems...)
+}
+
+// Recovered calls a function of an agent or a task, and returns its panic as an error.
+func Recovered(call func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return call()
 }

@@ -136,15 +136,12 @@ func (u unsupported) Error() string { return string(u) }
 
 func (unsupported) Is(target error) bool { return target == errors.ErrUnsupported }
 
-func closeIfCloser(value any) error {
-	if closer, is := value.(io.Closer); is {
-		return closer.Close()
-	}
-	return nil
-}
-
 // release closes something whose work is done, so that an error in closing changes no result.
-func release(value any) { _ = closeIfCloser(value) }
+func release(value any) {
+	if closer, is := value.(io.Closer); is {
+		closer.Close()
+	}
+}
 
 // SpecOf returns the spec that a task has with some settings.
 func SpecOf(task gym.Factory, list settings.List) (gym.Spec, error) {

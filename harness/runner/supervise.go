@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 	"time"
 
 	"github.com/ctlbench/ctlbench/harness/protocol"
@@ -26,8 +25,8 @@ func supervise(session *protocol.Session, stallTimeout time.Duration, drive func
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		err := errors.New("the run's goroutine exited")
-		defer func() { done <- errors.Join(err, recovered(session.Close)) }()
-		err = recovered(drive)
+		defer func() { done <- errors.Join(err, session.Close()) }()
+		err = protocol.Recovered(drive)
 	}()
 	ticker := time.NewTicker(max(stallTimeout/pollsPerTimeout, time.Millisecond))
 	defer ticker.Stop()
@@ -42,7 +41,7 @@ func supervise(session *protocol.Session, stallTimeout time.Duration, drive func
 		}
 	}
 	closed := make(chan error, 1)
-	go func() { closed <- recovered(session.Close) }()
+	go func() { closed <- session.Close() }()
 	err := fmt.Errorf("no step for %v (see --stall-timeout)", stallTimeout)
 	deadline := time.After(lastWords)
 	for range 2 {
@@ -56,13 +55,4 @@ func supervise(session *protocol.Session, stallTimeout time.Duration, drive func
 		}
 	}
 	return err
-}
-
-func recovered(call func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return call()
 }
