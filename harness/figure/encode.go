@@ -16,12 +16,13 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
-	"gonum.org/v1/plot/vg/vgpdf"
 	"gonum.org/v1/plot/vg/vgsvg"
 )
 
-// svgFont names the font once, with fallbacks of the same widths, where vgsvg names it for every label and with none.
-var svgFont = strings.NewReplacer(
+// svgMends stretches images over their box, and names the font once, with fallbacks of the same widths.
+var svgMends = strings.NewReplacer(
+	"<image ", `<image preserveAspectRatio="none" `,
+	`xlink:href="data:image/jpg`, `xlink:href="data:image/png`,
 	"font-family:Liberation Sans;font-variant:normal;font-weight:normal;font-style:normal;", "",
 	"<svg ", `<svg font-family="Liberation Sans,Arial,Helvetica,sans-serif" stroke-linejoin="round" `,
 )
@@ -46,19 +47,11 @@ func (f *Figure) WriteSVG(w io.Writer) error {
 		return err
 	}
 	// Each text gets its width, so that the layout holds in a viewer that has none of the fonts.
-	parts := strings.Split(svgFont.Replace(svg.String()), "<text ")
+	parts := strings.Split(svgMends.Replace(svg.String()), "<text ")
 	for i, width := range canvas.widths {
 		parts[i+1] = fmt.Sprintf(`<text textLength="%.1f" lengthAdjust="spacingAndGlyphs" %s`, width, parts[i+1])
 	}
 	_, err := io.WriteString(w, strings.Join(parts, ""))
-	return err
-}
-
-// WritePDF draws the figure as PDF, with its font embedded.
-func (f *Figure) WritePDF(w io.Writer) error {
-	canvas := vgpdf.New(f.sheet.width, f.sheet.height())
-	f.sheet.draw(draw.New(canvas))
-	_, err := canvas.WriteTo(w)
 	return err
 }
 

@@ -43,10 +43,23 @@ func show(t table.Table) shownTable {
 		}
 		shown.Rows = append(shown.Rows, texts)
 	}
+	shown.liftTask()
 	if len(t.Rows) > maxRows {
 		shown.Notes = append(shown.Notes, fmt.Sprintf("These are the first %d of %d rows. The folder's CSV files have the rest.", maxRows, len(t.Rows)))
 	}
 	return shown
+}
+
+// liftTask moves a task that all rows share into a note, which leaves a phone room for the numbers.
+func (t *shownTable) liftTask() {
+	at := slices.Index(t.Columns, shownColumn{Title: "task"})
+	if at < 0 || len(t.Rows) == 0 || slices.ContainsFunc(t.Rows, func(row []string) bool { return row[at] != t.Rows[0][at] }) {
+		return
+	}
+	t.Notes, t.Columns = slices.Insert(t.Notes, 0, "Task: "+t.Rows[0][at]+"."), slices.Delete(t.Columns, at, at+1)
+	for i, row := range t.Rows {
+		t.Rows[i] = slices.Delete(row, at, at+1)
+	}
 }
 
 func titled(titles ...string) (columns []table.Column) {
