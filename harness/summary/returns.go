@@ -64,11 +64,11 @@ func (m Return) Window(runs ...Runs) string {
 	switch {
 	case most == 0:
 		return ""
-	case m == MeanReturn && (fewest == most || fewest >= record.EarlyEpisodes):
+	case m == MeanReturn && (fewest == most && !stopped || fewest >= record.EarlyEpisodes):
 		return fmt.Sprintf("episodes 1-%d", min(fewest, record.EarlyEpisodes))
 	case m == MeanReturn:
 		return ""
-	case fewest == most:
+	case fewest == most && !stopped:
 		return fmt.Sprintf("after %d episodes", most)
 	case !stopped && fewestSteps > 0 && float64(mostSteps) <= (1+stepTolerance)*float64(fewestSteps):
 		return fmt.Sprintf("after about %d steps", fewestSteps)

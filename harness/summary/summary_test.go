@@ -87,6 +87,7 @@ func TestReturnWindows(t *testing.T) {
 		{series(learns(0, 30), learns(0, 30)), "episodes 1-30", "after 30 episodes"},
 		{series(learns(0, 50), learns(20, 69)), "", "after about 10000 steps"},
 		{series(as(record.Stopped, learns(4, 5)), learns(0, 125)), "", ""},
+		{series(as(record.Stopped, learns(0, 1))), "", ""},
 	} {
 		runs := c.series.Outcomes()
 		if mean, final := MeanReturn.Window(runs), FinalReturn.Window(runs); mean != c.mean || final != c.final {
