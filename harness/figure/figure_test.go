@@ -151,7 +151,7 @@ func TestSweptValuesAreInOrderOfSize(t *testing.T) {
 }
 
 func TestArmsAreRankedUnlessNumbered(t *testing.T) {
-	for prefix, want := range map[string]string{"": "1", "step ": "step 6"} {
+	for prefix, want := range map[string]string{"": "1", "arm": "arm6"} {
 		var all []record.Series
 		for i := 1; i <= 6; i++ {
 			all = append(all, synthetic.WithTransfer(synthetic.Series(fmt.Sprint(prefix, i), 1, 5, 9), func(float64) (int, float64) { return 10 * i, 1 }))
