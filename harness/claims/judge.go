@@ -79,9 +79,13 @@ func (l *list) judge(measured []Measurement) (all []Judgement) {
 			if !found {
 				continue
 			}
-			if j.Evidence = append(j.Evidence, evidence); evidence.verdict == Holds && slices.Contains(slices.Collect(maps.Values(l.StandIns)), agent) {
+			switch reduced := slices.Contains(slices.Collect(maps.Values(l.StandIns)), agent); {
+			case reduced && evidence.verdict == Holds:
 				evidence.verdict = HoldsReduced
+			case reduced && evidence.verdict == Fails:
+				evidence.Note = strings.TrimSpace(evidence.Note + " The full size may do better.")
 			}
+			j.Evidence = append(j.Evidence, evidence)
 			if j.Verdict == NotMeasured || j.Verdict == TooFewSeeds && evidence.verdict != NotMeasured {
 				j.Verdict = evidence.verdict
 			}

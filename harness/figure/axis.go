@@ -85,7 +85,7 @@ func (a *axis) Ticks(low, high float64) (ticks []plot.Tick) {
 		}
 		return ticks
 	}
-	most := 6.0
+	most := 7.0
 	if a.short {
 		most = 5
 	}

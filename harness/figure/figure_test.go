@@ -207,7 +207,7 @@ func TestAxesHaveAFewDistinctTicks(t *testing.T) {
 		for _, tick := range ticks {
 			labels[tick.Label] = true
 		}
-		if len(ticks) < 2 || len(ticks) > 7 || len(labels) != len(ticks) {
+		if len(ticks) < 2 || len(ticks) > 8 || len(labels) != len(ticks) {
 			t.Errorf("%v has the ticks %v", values, ticks)
 		}
 	}

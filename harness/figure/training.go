@@ -67,13 +67,14 @@ func (f *Figure) singleRuns(p *panel, a *arm) {
 	style, runs := solid(faded(a.pen.Color, 0.3), 0.6), a.runs[:min(len(a.runs), maxSingleRuns)]
 	for _, run := range runs {
 		var line []point
-		for from, to := range stretches(len(run.Episodes), p.x.log) {
+		for from, to := range stretches(len(run.Episodes), len(run.Episodes) > record.EarlyEpisodes) {
 			s := sample{at: float64(from+1+to) / 2, Estimate: stats.Mean([]float64{run.Episodes[from:to].MeanReturn()})}
 			line = append(line, point{s.at, s.Value})
 			f.addSample(a, s, table.Text(fmt.Sprint(run.Seed)), table.Int(from+1), table.Int(to))
 		}
 		p.line(style, line...)
 	}
+	f.Caption += fmt.Sprintf(" A single run of up to %d episodes shows every one.", record.EarlyEpisodes)
 	f.sheet.legend = append(f.sheet.legend, lineKey(fmt.Sprintf("the first %d runs", len(runs)), style))
 }
 
