@@ -30,8 +30,12 @@ type measure struct {
 func (t *task) learningByArm() *Figure {
 	first := measure{key: "restricted_mean", axis: axis{label: fmt.Sprintf("First success (episodes, cut at %d)", t.horizon), whole: true},
 		of: func(a *arm) stats.Estimate { return a.FirstSuccess.RestrictedMean.Within(1, math.Inf(1)) }}
-	first.include(1, float64(t.horizon))
-	first.log = t.horizon > logFrom && slices.ContainsFunc(t.arms, func(a *arm) bool { return first.of(a).Value < float64(t.horizon)/10 })
+	var values axis
+	for _, a := range t.arms {
+		values.include(first.of(a).Value)
+	}
+	first.log = values.high > 10*values.low
+	first.include(1)
 	measures := []measure{first}
 	if window := summary.MeanReturn.Window(t.outcomes()...); window != "" {
 		measures = append(measures, measure{"mean_return", axis{label: "Mean return, " + window}, true, func(a *arm) stats.Estimate { return a.MeanReturn }})
