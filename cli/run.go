@@ -110,13 +110,15 @@ func (f *workFlags) work(c *console, plan *study.Plan, dir string) (*record.Resu
 	err := runner.Run(ctx, plan, dir, runner.Options{Workers: f.Workers, StallTimeout: f.StallTimeout,
 		CheckpointEvery: f.CheckpointEvery, Fresh: f.Fresh, SaveModels: f.SaveModels, Machine: machine(), Observer: progress})
 	progress.close()
-	if err != nil {
+	if err != nil && !errors.Is(err, context.Canceled) {
 		return nil, err
 	}
-	results, err := store.Export(dir)
-	if err == nil {
-		c.warn(results.Warnings)
+	// Also after an interrupt, so that the tables show the runs that did finish.
+	results, exportErr := store.Export(dir)
+	if exportErr != nil {
+		return nil, exportErr
 	}
+	c.warn(results.Warnings)
 	return results, err
 }
 

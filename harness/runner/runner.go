@@ -103,6 +103,12 @@ func Run(ctx context.Context, plan *study.Plan, dir string, options Options) (er
 	if err := r.folder.Announce(plan.Study, plan.Requests, r.Machine); err != nil {
 		return err
 	}
+	if len(options.Fresh) > 0 {
+		// Even a kill must not leave the old runs in the tables.
+		if _, err := store.Export(dir); err != nil {
+			return err
+		}
+	}
 	for _, s := range surveys {
 		if err := s.writeBack(r.folder); err != nil {
 			return err

@@ -198,6 +198,21 @@ func TestAnEditedAgentNeverGoesOnFromAnOldCheckpoint(t *testing.T) {
 	}
 }
 
+func TestFreshEmptiesTheTablesBeforeAnyRunEnds(t *testing.T) {
+	const text = "seeds='0'; episodes=3" + probeArm
+	dir := t.TempDir()
+	run(t, dir, text, runner.Options{})
+	export(t, dir)
+	var during []byte
+	hook(t, func(*probe, []float32) (err error) {
+		during, err = os.ReadFile(filepath.Join(dir, store.RunsFile))
+		return err
+	})
+	if run(t, dir, text, runner.Options{Fresh: []string{"probe"}}); strings.Count(string(during), "\n") != 1 {
+		t.Errorf("runs.csv was\n%s", during)
+	}
+}
+
 func TestAnArmNeverMixesSettings(t *testing.T) {
 	dir := t.TempDir()
 	run(t, dir, "episodes=2"+probeArm, runner.Options{})
