@@ -126,6 +126,9 @@ func (t *task) plan() (makers []func() *Figure) {
 	each(grids, transferGrid)
 	each(examples, trajectories)
 	each(examples, imagination)
+	if len(t.those(func(a *arm) bool { return a.Trains() })) == 0 {
+		return makers
+	}
 	if len(t.arms) <= maxCurves {
 		makers = append(makers, t.firstSuccess, t.training)
 	}

@@ -37,6 +37,9 @@ type Series struct {
 	Trials *Transfer
 }
 
+// Trains is false for an arm that goes straight to its transfer trials.
+func (s Series) Trains() bool { return s.Transfer == nil || s.Transfer.After > 0 }
+
 // New sums up the results.
 func New(results *record.Results) *Study {
 	study := &Study{Horizon: results.Study.Horizon}

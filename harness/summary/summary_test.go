@@ -110,7 +110,7 @@ func scored() record.Series {
 		return r
 	}
 	s := series(run(3000, 0.4, 2), run(5000, 0.6, 3), as(record.Failed, learns(0, 0)))
-	s.Transfer = &record.Transfer{Amplitudes: []float64{1}, Periods: []float64{500, 1000, 2000}, Steps: 5000}
+	s.Transfer = &record.Transfer{After: 125, Amplitudes: []float64{1}, Periods: []float64{500, 1000, 2000}, Steps: 5000}
 	return s
 }
 
@@ -124,6 +124,14 @@ func TestTransferAndEvaluation(t *testing.T) {
 	}
 	if s.Evaluation.Value != 40 || s.EvaluatedAfter != 20 {
 		t.Errorf("evaluation after %d: %+v", s.EvaluatedAfter, s.Evaluation)
+	}
+}
+
+func TestAnUntrainedArmIsNotShownAsNeverSucceeding(t *testing.T) {
+	loaded := scored()
+	loaded.Transfer.After = 0
+	if tables := sumUp(0, loaded).Tables(); len(tables) != 1 || tables[0].Name != "transfer" {
+		t.Errorf("got %v", tables)
 	}
 }
 

@@ -18,7 +18,10 @@ func Tables(results *record.Results) []table.Table { return New(results).Tables(
 
 // Tables returns first_success, solved, returns, transfer and cost, as far as any series measures them.
 func (s *Study) Tables() []table.Table {
-	tables := []table.Table{s.firstSuccess(), s.solved(), s.returns(), s.transfer(), s.cost()}
+	tables := []table.Table{s.transfer()}
+	if slices.ContainsFunc(s.Series, Series.Trains) {
+		tables = []table.Table{s.firstSuccess(), s.solved(), s.returns(), s.transfer(), s.cost()}
+	}
 	return slices.DeleteFunc(tables, func(t table.Table) bool { return len(t.Rows) == 0 })
 }
 
