@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -56,7 +57,7 @@ func (b *benchCommand) Run(c *console) error {
 	}
 	dirs, err := store.Find(b.Out)
 	if err == nil {
-		dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !isBuiltin(filepath.Base(dir)) })
+		dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !isReported(dir) })
 		err = report.Combine(b.Out, dirs)
 	}
 	if err != nil {
@@ -66,8 +67,9 @@ func (b *benchCommand) Run(c *console) error {
 	return errors.Join(failures...)
 }
 
-// isBuiltin keeps a user's own folders beside the studies' out of the benchmark's report.
-func isBuiltin(name string) bool {
-	_, _, err := study.BuiltinText(name, "full")
-	return err == nil
+// isReported keeps a user's own folders, and studies that another command left unfinished, out of the benchmark's report.
+func isReported(dir string) bool {
+	_, _, unknown := study.BuiltinText(filepath.Base(dir), "full")
+	_, unfinished := os.Stat(filepath.Join(dir, report.SummaryFile))
+	return unknown == nil && unfinished == nil
 }
