@@ -61,6 +61,8 @@ type picture struct {
 }
 
 func writePage(root string, sections []section, link bool) error {
+	// Where two studies hold the same runs, a claim cites the earlier one: let that be the broader.
+	slices.SortStableFunc(sections, func(a, b section) int { return b.Runs - a.Runs })
 	var measured []claims.Measurement
 	for i := range sections {
 		s := &sections[i]
