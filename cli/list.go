@@ -47,14 +47,6 @@ func wordTable(name, title string, headings ...string) table.Table {
 	return t
 }
 
-func addWords(t *table.Table, words ...string) {
-	var row []table.Cell
-	for _, word := range words {
-		row = append(row, table.Text(word))
-	}
-	t.Add(row...)
-}
-
 func (l *listCommand) studies() []string {
 	return slices.Compact(append(study.Builtin(l.Profile), study.Builtin("paper")...))
 }
@@ -62,11 +54,11 @@ func (l *listCommand) studies() []string {
 func (l *listCommand) catalogue() ([]table.Table, error) {
 	tasks := wordTable("tasks", "Tasks (--env)", "name", "description")
 	for _, task := range gym.All() {
-		addWords(&tasks, task.Name, task.Doc)
+		tasks.Add(table.Texts(task.Name, task.Doc)...)
 	}
 	known := wordTable("agents", "Agents and presets (--agent)", "name", "given", "description")
 	for _, agent := range agents.All() {
-		addWords(&known, agent.Name, string(agent.Given), agent.Doc)
+		known.Add(table.Texts(agent.Name, string(agent.Given), agent.Doc)...)
 	}
 	known.Note("'exec:COMMAND' runs an agent or a task in another process, such as Python.")
 	studies := wordTable("studies", "Studies (ctlbench run STUDY)", "name", "description")
@@ -76,7 +68,7 @@ func (l *listCommand) catalogue() ([]table.Table, error) {
 			return nil, err
 		}
 		summary, _, _ := strings.Cut(s.Description, ". ")
-		addWords(&studies, name, strings.TrimSuffix(summary, "."))
+		studies.Add(table.Texts(name, strings.TrimSuffix(summary, "."))...)
 	}
 	studies.Note("`ctlbench list NAME` shows the settings of a task or an agent, or the file of a study.")
 	return []table.Table{tasks, known, studies}, nil
@@ -153,7 +145,7 @@ func settingsTable(name, doc string, headings []string, lists []settings.List) t
 		if valid := field.Valid(); valid != "" {
 			field.Doc += " [" + valid + "]"
 		}
-		addWords(&t, append(row, field.Doc)...)
+		t.Add(table.Texts(append(row, field.Doc)...)...)
 	}
 	if len(lists[0]) == 0 {
 		t.Note("It has no settings.")

@@ -15,7 +15,7 @@ import (
 )
 
 // referenceFiles are all that a reference needs.
-var referenceFiles = []string{"manifest.json", store.RunsFile}
+var referenceFiles = []string{store.ManifestFile, store.RunsFile}
 
 // Accept makes the candidate the reference at dir, and returns a line on each of its studies.
 // It writes nothing unless every folder that it would write to is new, or is a reference already.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -14,6 +13,7 @@ import (
 	"github.com/ctlbench/ctlbench/gym"
 	"github.com/ctlbench/ctlbench/harness/record"
 	"github.com/ctlbench/ctlbench/harness/store"
+	"github.com/ctlbench/ctlbench/internal/panics"
 )
 
 // Session is one run in progress. One goroutine drives it; Stalled, Episodes and Close are for any.
@@ -205,18 +205,8 @@ func (s *Session) Close() error {
 	var closing sync.WaitGroup
 	problems := make([]error, len(opened))
 	for i, resource := range opened {
-		closing.Go(func() { problems[i] = Recovered(resource.Close) })
+		closing.Go(func() { problems[i] = panics.Catch(resource.Close) })
 	}
 	closing.Wait()
 	return errors.Join(problems...)
-}
-
-// Recovered calls a function of an agent or a task, and returns its panic as an error.
-func Recovered(call func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return call()
 }

@@ -69,13 +69,6 @@ func titled(titles ...string) (columns []table.Column) {
 	return columns
 }
 
-func texts(all ...string) (cells []table.Cell) {
-	for _, text := range all {
-		cells = append(cells, table.Text(text))
-	}
-	return cells
-}
-
 // arms says what was run.
 func arms(study *summary.Study) table.Table {
 	t := table.Table{Name: "arms", Title: "What was run", Columns: titled("arm", "task", "agent and changed settings", "seeds", "episodes a run", "stopped early")}
@@ -85,7 +78,7 @@ func arms(study *summary.Study) table.Table {
 		for _, o := range s.Outcomes {
 			seeds, episodes = append(seeds, o.Seed), append(episodes, o.Episodes)
 		}
-		t.Add(texts(s.Arm, s.Env, claims.Describe(cmp.Or(s.Agent.Name, "imported"), claims.Changes(s.Entry)),
+		t.Add(table.Texts(s.Arm, s.Env, claims.Describe(cmp.Or(s.Agent.Name, "imported"), claims.Changes(s.Entry)),
 			shorten(seeds.String()), spread(episodes), fmt.Sprint(stoppedRuns(s.Outcomes)))...)
 	}
 	return t
@@ -108,7 +101,7 @@ func failures(results *record.Results) table.Table {
 			}
 		}
 		for _, cause := range causes {
-			t.Add(texts(s.Arm, s.Env, shorten(seeds[cause].String()), shorten(cause))...)
+			t.Add(table.Texts(s.Arm, s.Env, shorten(seeds[cause].String()), shorten(cause))...)
 		}
 	}
 	return t
@@ -151,10 +144,6 @@ func finalReturnIn(study *summary.Study) func(summary.Series) stats.Estimate {
 		floors[s.Env] = min(floors[s.Env], summary.FinalReturn.Floor(s.Outcomes))
 	}
 	return func(s summary.Series) stats.Estimate {
-		// A run that was stopped at its first success ends on its best episode.
-		if stoppedRuns(s.Outcomes) > 0 {
-			return stats.Unknown(len(s.Outcomes))
-		}
 		return stats.Mean(summary.FinalReturn.Scores(s.Outcomes, floors[s.Env]))
 	}
 }

@@ -187,17 +187,14 @@ func (a *attempt) checkpoint() error {
 
 // saveModel writes the weights if they are wanted, or if those of a shorter run would otherwise stay behind.
 func (a *attempt) saveModel() error {
-	extends := a.task.earlier != nil && len(a.session.Run.Episodes) > len(a.task.earlier.Episodes)
-	if !a.task.HasModel || !a.runner.SaveModels && !extends {
-		return nil
-	}
-	path := store.ModelPath(a.runner.folder.Dir, &a.task.Entry, a.task.seed)
-	if !a.runner.SaveModels && !exists(path) {
+	dir, t := a.runner.folder.Dir, a.task
+	extends := t.earlier != nil && len(a.session.Run.Episodes) > len(t.earlier.Episodes)
+	if wanted := a.runner.SaveModels || extends && store.ModelSaved(dir, &t.Entry, t.seed); !t.HasModel || !wanted {
 		return nil
 	}
 	weights, err := a.session.Model()
 	if err != nil {
 		return fmt.Errorf("saving the model: %w", err)
 	}
-	return fatally(store.WriteModel(path, weights))
+	return fatally(store.WriteModel(store.ModelPath(dir, &t.Entry, t.seed), weights))
 }

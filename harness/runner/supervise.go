@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ctlbench/ctlbench/harness/protocol"
+	"github.com/ctlbench/ctlbench/internal/panics"
 )
 
 const (
@@ -26,7 +27,7 @@ func supervise(session *protocol.Session, stallTimeout time.Duration, drive func
 		defer runtime.UnlockOSThread()
 		err := errors.New("the run's goroutine exited")
 		defer func() { done <- errors.Join(err, session.Close()) }()
-		err = protocol.Recovered(drive)
+		err = panics.Catch(drive)
 	}()
 	ticker := time.NewTicker(max(stallTimeout/pollsPerTimeout, time.Millisecond))
 	defer ticker.Stop()

@@ -67,7 +67,7 @@ func (r *runner) survey(ctx context.Context, job *study.Job) (s *survey, err err
 			t := task{Setup: job.Setup, seed: seed, budget: request.Budget, earlier: longest, attempt: attempt}
 			_, t.hasCheckpoint = slices.BinarySearch(checkpoints, seed)
 			if failure == nil && s.covers(t) {
-				if !wantsModels || exists(store.ModelPath(r.folder.Dir, &job.Entry, seed)) {
+				if !wantsModels || store.ModelSaved(r.folder.Dir, &job.Entry, seed) {
 					continue
 				}
 				t.budget, t.forModel = record.Budget{Episodes: len(longest.Episodes)}, true
@@ -135,9 +135,4 @@ func checkWeights(job *study.Job, saved *store.Saved) error {
 		}
 	}
 	return nil
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

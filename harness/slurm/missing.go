@@ -1,7 +1,6 @@
 package slurm
 
 import (
-	"os"
 	"slices"
 
 	"github.com/ctlbench/ctlbench/harness/record"
@@ -23,13 +22,8 @@ func Missing(plan *study.Plan, count int, dir string, models bool) (shards []int
 		series := results.Find(job.Arm, job.Env)
 		for _, request := range job.Requests {
 			for _, seed := range request.Seeds {
-				if series.Seed(seed).Status == record.Failed {
+				if series.Seed(seed).Status == record.Failed || models && job.HasModel && !store.ModelSaved(dir, &job.Entry, seed) {
 					return true
-				}
-				if models && job.HasModel {
-					if _, err := os.Stat(store.ModelPath(dir, &job.Entry, seed)); err != nil {
-						return true
-					}
 				}
 			}
 		}

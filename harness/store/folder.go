@@ -45,7 +45,7 @@ func Create(dir string, study record.Study) (*Folder, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		for _, name := range ownNames {
 			// Another shard may have made the folder since the manifest was looked for.
-			if taken := glob(dir, name); len(taken) > 0 && !exists(filepath.Join(dir, manifestFile)) {
+			if taken := glob(dir, name); len(taken) > 0 && !exists(filepath.Join(dir, ManifestFile)) {
 				return nil, fmt.Errorf("%s %w and would be overwritten: choose another --out", taken[0], errForeign)
 			}
 		}

@@ -196,7 +196,7 @@ func Load(dir string) (*record.Results, error) {
 	case published(dir):
 		return nil, fmt.Errorf("%s %w", dir, ErrNoRecords)
 	case err != nil:
-		return nil, fmt.Errorf("%s is not a result folder: it has no %s", dir, manifestFile)
+		return nil, fmt.Errorf("%s is not a result folder: it has no %s", dir, ManifestFile)
 	}
 	results := &record.Results{Study: manifest.Study}
 	for _, path := range glob(dir, recordsDir+"/*") {

@@ -19,7 +19,8 @@ import (
 // Format is the version of the files that this release writes, and the newest that it reads.
 const Format = 1
 
-const manifestFile = "manifest.json"
+// ManifestFile holds a folder's Manifest.
+const ManifestFile = "manifest.json"
 
 // Manifest is the content of manifest.json.
 type Manifest struct {
@@ -46,7 +47,7 @@ var errForeign = errors.New("was not written by ctlbench")
 
 // ReadManifest reads a result folder's manifest. The error is fs.ErrNotExist if there is none.
 func ReadManifest(dir string) (*Manifest, error) {
-	path := filepath.Join(dir, manifestFile)
+	path := filepath.Join(dir, ManifestFile)
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -89,7 +90,7 @@ func (m *Manifest) write(dir string) error {
 	if err != nil {
 		return err
 	}
-	return files.WriteBytes(filepath.Join(dir, manifestFile), append(data, '\n'))
+	return files.WriteBytes(filepath.Join(dir, ManifestFile), append(data, '\n'))
 }
 
 // request notes more runs that the folder should hold.
@@ -127,7 +128,7 @@ func Find(dir string) ([]string, error) {
 		}
 	}
 	if len(found) == 0 {
-		return nil, fmt.Errorf("%s is not a result folder and holds none: there is no %s or %s of ctlbench's", dir, manifestFile, RunsFile)
+		return nil, fmt.Errorf("%s is not a result folder and holds none: there is no %s or %s of ctlbench's", dir, ManifestFile, RunsFile)
 	}
 	return found, nil
 }
@@ -137,7 +138,7 @@ func isResultFolder(dir string) bool {
 		return true
 	}
 	_, err := ReadManifest(dir)
-	return exists(filepath.Join(dir, manifestFile)) && !errors.Is(err, errForeign)
+	return exists(filepath.Join(dir, ManifestFile)) && !errors.Is(err, errForeign)
 }
 
 func exists(path string) bool {

@@ -27,6 +27,12 @@ func ModelPath(dir string, entry *record.Entry, seed uint64) string {
 	return filepath.Join(modelDir(dir, entry), fmt.Sprintf("seed-%d.safetensors", seed))
 }
 
+// ModelSaved reports whether a result folder has a run's trained weights.
+func ModelSaved(dir string, entry *record.Entry, seed uint64) bool {
+	_, err := os.Stat(ModelPath(dir, entry, seed))
+	return err == nil
+}
+
 // WriteModel saves weights as a safetensors file.
 func WriteModel(path string, weights map[string]agents.Array) error {
 	views := map[string]safetensors.TensorView{}

@@ -112,7 +112,7 @@ func TestAFolderWithoutItsRecordsTakesNoRuns(t *testing.T) {
 
 func TestManifestFaults(t *testing.T) {
 	dir := folderOf(t, series("a", 1, 0))
-	path := filepath.Join(dir, manifestFile)
+	path := filepath.Join(dir, ManifestFile)
 	for content, want := range map[string]string{`{"ctlbench_format": 2, "study": 7}`: "use a newer ctlbench", `{"ctlbench_form`: "delete it"} {
 		write(t, path, []byte(content))
 		if _, err := Export(dir); err == nil || !strings.Contains(err.Error(), want) {

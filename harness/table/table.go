@@ -39,6 +39,14 @@ const (
 	Quantiles             // those and KEY_limit, the time past which a missing value or upper bound lies
 )
 
+// Texts returns a cell of words for each text.
+func Texts(texts ...string) (cells []Cell) {
+	for _, text := range texts {
+		cells = append(cells, Text(text))
+	}
+	return cells
+}
+
 // Add appends a row.
 func (t *Table) Add(cells ...Cell) { t.Rows = append(t.Rows, cells) }
 

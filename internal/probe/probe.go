@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/ctlbench/ctlbench/internal/panics"
 )
 
 // Patience is how long one trial may last. A trial is sized for a few seconds, but one call may train for minutes.
@@ -26,14 +27,7 @@ type Trial struct {
 func Run(do func(t *Trial) error) error {
 	var t Trial
 	done := make(chan error, 1)
-	go func() {
-		defer func() {
-			if p := recover(); p != nil {
-				done <- fmt.Errorf("panic: %v\n%s", p, debug.Stack())
-			}
-		}()
-		done <- do(&t)
-	}()
+	go func() { done <- panics.Catch(func() error { return do(&t) }) }()
 	var err error
 	select {
 	case err = <-done:
