@@ -21,6 +21,9 @@ func TestWholeRunsArePinned(t *testing.T) {
 		want                string
 	}{
 		{"generative:paper", "CartPole-v1", "train_steps=2 batch=40", 6, "52f2ea7392a9d7aa"},
+		// Continuous actions show the last bits of a search.
+		{"generative:paper", "Pendulum-v1", "train_steps=1 batch=8 cycle_episodes=1 descent_steps=8 replan_every=16 replan_error=0", 2, "de487b82877e9c19"},
+		{"generative:paper", "Pendulum-v1", "train_steps=1 batch=8 cycle_episodes=1 descent_steps=8 replan_every=16 replan_error=0 search=descent", 2, "8eb11d977e0458a7"},
 		{"generative:compact", "CartPole-v1", "train_steps=50", 11, "eeec8d71113e2335"},
 		{"generative:compact", "Pendulum-v1", "train_steps=20 cycle_episodes=1", 2, "91c667b346b16af2"},
 		{"generative", "CartPole-v1", "", 8, "8487cc06d3727b97"},
@@ -38,6 +41,7 @@ var small = map[string]string{
 	"fast":        "generative",
 	"adversarial": "generative:compact generator=adversarial",
 	"sampling":    "generative:compact search=sampling start=cold",
+	"affine":      "generative:compact search=affine uncertainty=10",
 	"tied":        "generative tied=true search=none",
 	"uncertain":   "generative:compact uncertainty=10 skip_layer=true",
 }

@@ -49,19 +49,19 @@ type golden struct {
 	}
 }
 
-func loadGolden(t *testing.T) (golden, *agent) {
+func loadGolden(t *testing.T, search string) (golden, *agent) {
 	t.Helper()
 	var g golden
 	data, err := os.ReadFile("../../testdata/controller.json")
 	check(t, err)
 	check(t, json.Unmarshal(data, &g))
-	a := newRun(t, "generative:paper", "CartPole-v1", "horizon=3 hidden=9 passes=3 descent_steps=10").agent
+	a := newRun(t, "generative:paper", "CartPole-v1", "horizon=3 hidden=9 passes=3 descent_steps=10 search="+search).agent
 	check(t, a.LoadWeights(g.arrays()))
 	return g, a
 }
 
 func TestTrainingMatchesPyTorch(t *testing.T) {
-	g, a := loadGolden(t)
+	g, a := loadGolden(t, "descent")
 	trainer := a.trainer.(*autoencoder)
 	b := &batch{contexts: slices.Concat(g.Context...), windows: slices.Concat(g.Future...), lengths: slices.Repeat([]int{15}, 5)}
 	noise := slices.Concat(slices.Concat(g.Noise...)...)
@@ -94,12 +94,14 @@ func TestTrainingMatchesPyTorch(t *testing.T) {
 }
 
 func TestDescentMatchesPyTorch(t *testing.T) {
-	g, a := loadGolden(t)
-	a.policy.landscape.moveTo(g.Context[0])
-	var way trail
-	a.policy.searcher.search(g.Descent.Start, &way)
-	if diff := cmp.Diff(g.Descent.Path, way, cmpopts.EquateApprox(0, 1e-5)); diff != "" {
-		t.Errorf("path (-want +got):\n%s", diff)
+	for _, search := range []string{"descent", "affine"} {
+		g, a := loadGolden(t, search)
+		a.policy.landscape.moveTo(g.Context[0])
+		var way trail
+		a.policy.searcher.search(g.Descent.Start, &way)
+		if diff := cmp.Diff(g.Descent.Path, way, cmpopts.EquateApprox(0, 1e-5)); diff != "" {
+			t.Errorf("path of %s (-want +got):\n%s", search, diff)
+		}
 	}
 }
 

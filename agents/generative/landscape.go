@@ -2,10 +2,17 @@ package generative
 
 import "github.com/ctlbench/ctlbench/agents/nn"
 
+// walker takes a net's gradient at one input after another: an [nn.Tape] or an [nn.Section].
+type walker interface {
+	ForwardFrom(x []float32, output int) []float32
+	InputGradient(dx, dy []float32)
+}
+
 // landscape is the cost of a plan as a function of its latent, in one context.
 type landscape struct {
 	*layout
 	decoder *nn.Tape
+	walker  walker // the decoder, for gradients
 	aim     *aim
 	terms   []term
 	// needed is where the part of a window begins that a search reads.
@@ -17,29 +24,41 @@ type landscape struct {
 }
 
 func newLandscape(m *model, aim *aim) *landscape {
-	return &landscape{layout: m.layout, decoder: m.decoder.NewTape(), aim: aim, terms: newTerms(m, aim), needed: m.firstCostedRow() * m.width,
+	l := &landscape{layout: m.layout, decoder: m.decoder.NewTape(), aim: aim, terms: newTerms(m, aim), needed: m.firstCostedRow() * m.width,
 		input: make([]float32, m.decoder.Inputs()), inputGradient: make([]float32, m.decoder.Inputs()),
 		future: make([]float32, m.windowSize()), futureGradient: make([]float32, m.windowSize())}
+	l.walker = l.decoder
+	if m.settings.Search == "affine" {
+		l.walker = m.decoder.NewSection(m.settings.Latent)
+	}
+	return l
 }
 
 // moveTo sets the present state. A tied model is also told to end at the aim.
-func (l *landscape) moveTo(state []float32) { l.appendContext(l.input[:0], state, l.aim.point) }
+func (l *landscape) moveTo(state []float32) {
+	l.appendContext(l.input[:0], state, l.aim.point)
+	if section, ok := l.walker.(*nn.Section); ok {
+		section.Forget() // or a snapshot would have to hold its past
+	}
+}
 
 // decode returns the future that a latent stands for. The next call overwrites it.
 func (l *landscape) decode(latent []float32) []float32 {
-	l.decodeFrom(0, latent)
+	l.decodeFrom(l.decoder, 0, latent)
 	return l.future
 }
 
 // decodeFrom leaves the future as it was before the given value, which begins a row.
-func (l *landscape) decodeFrom(first int, latent []float32) {
+func (l *landscape) decodeFrom(decoder walker, first int, latent []float32) {
 	copy(l.input[l.contextSize():], latent)
-	l.window = l.decoder.ForwardFrom(l.input, first)
+	l.window = decoder.ForwardFrom(l.input, first)
 	l.toFuture(l.future[first:], l.window[first:], l.input)
 }
 
-func (l *landscape) cost(latent []float32) (cost float64) {
-	l.decodeFrom(l.needed, latent)
+func (l *landscape) cost(latent []float32) float64 { return l.costBy(l.decoder, latent) }
+
+func (l *landscape) costBy(decoder walker, latent []float32) (cost float64) {
+	l.decodeFrom(decoder, l.needed, latent)
 	clear(l.futureGradient)
 	for _, term := range l.terms {
 		cost += term.add(l.futureGradient, l.future)
@@ -48,8 +67,8 @@ func (l *landscape) cost(latent []float32) (cost float64) {
 }
 
 func (l *landscape) gradient(latent []float32) []float32 {
-	l.cost(latent)
+	l.costBy(l.walker, latent)
 	l.toWindowGradient(l.futureGradient[l.needed:])
-	l.decoder.InputGradient(l.inputGradient, l.futureGradient)
+	l.walker.InputGradient(l.inputGradient, l.futureGradient)
 	return l.inputGradient[l.contextSize():]
 }

@@ -25,7 +25,7 @@ func paper() Settings {
 		TrainingSettings{Generator: "autoencoder", CycleEpisodes: 5, TrainSteps: 400, Batch: 1000, Passes: 7, Noise: 0.2,
 			LearningRate: 1e-4, Beta1: 0.5, Penalty: "l2", PenaltyWeight: 5e-4},
 		CostSettings{CostRows: "last", ForesightDiscount: 0.6, Effort: 1},
-		SearchSettings{Search: "descent", Samples: 40, DescentSteps: 100, DescentRate: 0.05, DescentShrink: 1, LatentDecay: 0.001,
+		SearchSettings{Search: "affine", Samples: 40, DescentSteps: 100, DescentRate: 0.05, DescentShrink: 1, LatentDecay: 0.001,
 			GradientNorm: "l2", Start: "warm"},
 		ActingSettings{ReplanEvery: 2, ReplanError: 0.05, ActionNoise: 0.5},
 	}
@@ -33,7 +33,8 @@ func paper() Settings {
 
 func compact() Settings {
 	s := paper()
-	s.Hidden, s.Batch, s.Passes, s.DescentSteps, s.LearningRate = 32, 64, 3, 20, 1e-3
+	s.Hidden, s.Batch, s.Passes, s.LearningRate = 32, 64, 3, 1e-3
+	s.Search, s.DescentSteps = "descent", 20
 	return s
 }
 

@@ -61,12 +61,12 @@ func (d *doubt) cost(latent []float32) float64 {
 func (d *doubt) gradient(latent []float32) []float32 {
 	gradient := d.landscape.gradient(latent)
 	d.compare()
-	d.addSlope(gradient, d.decoder, 2*d.weight)
+	d.addSlope(gradient, d.walker, 2*d.weight)
 	d.addSlope(gradient, d.witness, -2*d.weight)
 	return gradient
 }
 
-func (d *doubt) addSlope(gradient []float32, net *nn.Tape, factor float32) {
+func (d *doubt) addSlope(gradient []float32, net walker, factor float32) {
 	net.InputGradient(d.slope, d.difference)
 	for i, slope := range d.slope[d.contextSize():] {
 		gradient[i] += float32(factor * slope)

@@ -28,7 +28,10 @@ func wantSlope(t *testing.T, what string, got float32, value *float32, f func() 
 }
 
 func TestPlanningGradients(t *testing.T) {
-	for _, recipe := range []string{"generative:compact", "generative:compact uncertainty=300", "generative foresight=30", "generative foresight=30 tied=true"} {
+	for _, recipe := range []string{
+		"generative:compact", "generative:compact uncertainty=300", "generative:compact uncertainty=300 search=affine",
+		"generative foresight=30", "generative foresight=30 tied=true", "generative foresight=30 tied=true search=affine",
+	} {
 		r := newSmallRun(t, recipe).play(2)
 		frozen := r.freeze()
 		check(t, frozen.SetGoal([]float32{0.1, 0, 0, 0}))
@@ -127,7 +130,7 @@ func walk(t *testing.T, changes string) *agent {
 
 func TestEveryWayToPlanStepsTowardTheGoal(t *testing.T) {
 	for _, changes := range []string{
-		"", "search=sampling", "tied=true search=none noise=3",
+		"", "search=affine", "search=sampling", "tied=true search=none noise=3",
 		"generator=adversarial beta1=0.5 train_steps=2000 learning_rate=0.002",
 	} {
 		a, action := walk(t, changes), make([]float32, 1)

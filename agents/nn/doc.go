@@ -5,7 +5,8 @@
 // backward over a batch; use one tape for each pass that a loss goes through.
 // [Adam] applies the gradients that the tapes have added up. Once the tapes
 // have seen their largest batch, nothing allocates. For images there are
-// [Tape.ForwardSparse] and [CrossEntropyGradient].
+// [Tape.ForwardSparse] and [CrossEntropyGradient], and for a search over a few
+// inputs there is [Section].
 //
 // Batches are flat, row-major slices with one sample a row. A slice of the
 // wrong length is a programming error, and panics. A net, its tapes and its

@@ -14,6 +14,7 @@ type MLP struct {
 	// sweeps each kind at once. Their padding is always zero.
 	params, grads []float32
 	weightCount   int // where the biases start
+	generation    int // counts the writes to params
 
 	scratch []*scratch // for each core that takes part in a pass
 	zeros   []float32
@@ -114,6 +115,7 @@ func (n *MLP) ZeroGradients() { clear(n.grads) }
 
 // changed must follow every write to params.
 func (n *MLP) changed() {
+	n.generation++
 	for i := range n.layers {
 		n.layers[i].stale = true
 	}

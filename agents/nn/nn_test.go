@@ -266,6 +266,10 @@ func TestMisusePanics(t *testing.T) {
 		func() { tape.Forward(floats(4)) },
 		func() { tape.Backward(nil, floats(4)) },
 		func() { tape.InputGradient(floats(2), floats(2)) },
+		func() { net.NewSection(4) },
+		func() { net.NewSection(2).ForwardFrom(floats(6), 0) },
+		func() { net.NewSection(2).ForwardFrom(floats(3), 2) },
+		func() { net.NewSection(2).InputGradient(floats(3), floats(2)) },
 		func() { AddDifference(floats(8), 1, floats(8), floats(7)) },
 	} {
 		func() {

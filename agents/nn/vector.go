@@ -29,3 +29,19 @@ func AddDifference(dst []float32, scale float32, a, b []float32) {
 	}
 	differencePortable(dst[done:], scale, a[done:], b[done:])
 }
+
+// findNonzeros sets a bit of masks for each value of x that is not zero. The kernel reads x to the end of its last vector.
+func findNonzeros(masks []uint64, x []float32) {
+	if !vectorised {
+		clear(masks)
+		for i, value := range x {
+			if value != 0 {
+				masks[i/maskBits] |= 1 << (i % maskBits)
+			}
+		}
+		return
+	}
+	for word := range masks {
+		nonzeros(&masks[word], &x[word*maskBits], 0, 1, min(maskBits, len(x)-word*maskBits))
+	}
+}
