@@ -66,7 +66,8 @@ func (s *Session) advance(b *buffers, env gym.Env, agent agents.Agent, limit int
 		choices = actions.N
 	}
 	// Copying a struct that was just written stalls the CPU, so even and odd steps keep one each.
-	transitions := [2]agents.Transition{{Obs: next, Action: action, Next: obs}, {Obs: obs, Action: action, Next: next}}
+	// They are variables of their own, since an array's element is copied twice on its way to a call.
+	odd, even := agents.Transition{Obs: obs, Action: action, Next: next}, agents.Transition{Obs: next, Action: action, Next: obs}
 	for step := 1; ; step++ {
 		if err := agent.Act(action, obs); err != nil {
 			return episode, fmt.Errorf("step %d: the agent's Act: %w", step, err)
@@ -86,11 +87,15 @@ func (s *Session) advance(b *buffers, env gym.Env, agent agents.Agent, limit int
 			return episode, fmt.Errorf("step %d: the task is %v, with a step limit of %d", step, end, limit)
 		}
 		episode.Return += reward
-		told := &transitions[step&1]
-		if math.Float64bits(told.Reward) != math.Float64bits(reward) || told.End != end {
-			told.Reward, told.End = reward, end
+		if math.Float64bits(odd.Reward) != math.Float64bits(reward) || odd.End != end {
+			odd.Reward, odd.End, even.Reward, even.End = reward, end, reward, end
 		}
-		if err := agent.Observe(*told); err != nil {
+		if step&1 == 1 {
+			err = agent.Observe(odd)
+		} else {
+			err = agent.Observe(even)
+		}
+		if err != nil {
 			return episode, fmt.Errorf("step %d: the agent's Observe: %w", step, err)
 		}
 		if err := s.beat(); err != nil {
