@@ -179,35 +179,34 @@ func (s *Section) clearForm(form matrix, layer int) {
 // flip updates the form of a layer, given that of its input and the units of that which were and are active.
 // It reports whether they differ, and makes them the same.
 func (s *Section) flip(form, input matrix, layer int, was, active []uint64) bool {
-	index, on := s.terms.Index[:0], 0
-	for pass, mask := range [2][]uint64{active, was} {
-		for word := range mask {
-			for flips := (was[word] ^ active[word]) & mask[word]; flips != 0; flips &= flips - 1 {
-				index = append(index, int32(word*maskBits+bits.TrailingZeros64(flips)))
-			}
-		}
-		if pass == 0 {
-			on = len(index)
-		}
-	}
-	if len(index) == 0 {
+	if slices.Equal(was, active) {
 		return false
 	}
-	copy(was, active)
-	w, skipped := s.net.layers[layer].w, 0
+	w := s.net.layers[layer].w
 	if layer == len(s.net.layers)-1 {
-		skipped = s.firstOutput &^ (lanes - 1)
+		skipped := s.firstOutput &^ (lanes - 1)
+		form, w = form.columns(skipped, form.cols), w.columns(skipped, w.cols)
 	}
-	values := s.terms.Value[:len(index)]
+	s.addUnits(form, input, w, 1, active, was)
+	s.addUnits(form, input, w, -1, was, active)
+	copy(was, active)
+	return true
+}
+
+// addUnits adds to form, with the sign, what some units of its input pass through w: those in set and not in except.
+func (s *Section) addUnits(form, input, w matrix, sign float32, set, except []uint64) {
+	units := s.terms.Index[:0]
+	for word := range set {
+		for left := set[word] &^ except[word]; left != 0; left &= left - 1 {
+			units = append(units, int32(word*maskBits+bits.TrailingZeros64(left)))
+		}
+	}
+	values := s.terms.Value[:len(units)]
 	for r := range form.rows {
 		row := input.row(r)
-		for k, unit := range index {
-			values[k] = row[unit]
+		for k, unit := range units {
+			values[k] = sign * row[unit]
 		}
-		for k := on; k < len(values); k++ {
-			values[k] = -values[k]
-		}
-		sumRows(form.slice(r, r+1).data[skipped:], w.columns(skipped, w.cols), Sparse{index, values})
+		sumRows(form.data[r*form.stride:][:form.width()], w, Sparse{units, values})
 	}
-	return true
 }
