@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -18,19 +19,18 @@ func measureCommands(out io.Writer, dir string) error {
 	if _, err := execute(exec.Command("go", "build", "-o", c.binary, "./cmd/ctlbench")); err != nil {
 		return err
 	}
-	err := sampleCPU(out, "Run", 100, 5, func(runs int) (time.Duration, error) {
-		spent, err := c.call(fmt.Sprintf("run --agent pid --episodes 125 --workers 1 --seeds 0-%d", runs-1))
-		return spent.cpu, err
-	})
-	if err != nil {
-		return err
+	// What is compared alternates, so that a change in the machine's load meets both sides.
+	bare := job{"./speed", "BareRun", 200, 1}
+	for range 11 {
+		if err := errors.Join(bare.measure(out, dir), sampleCPU(out, "Run", bare.iterations, 1, c.pidRuns)); err != nil {
+			return err
+		}
 	}
 	const (
-		study = "run --agent generative:compact --episodes 30 --seeds 0-31 --workers "
+		study = "run --agent generative:compact --episodes 11 --seeds 0-99 --workers "
 		paper = "run --agent generative:paper --episodes 31 --seeds 0 --set train_steps=4 --set descent_steps=1 --workers "
 	)
-	// What is compared alternates, so that a change in the machine's load meets both sides.
-	for range 3 {
+	for range 5 {
 		for _, command := range [][2]string{
 			{"list", "list"},
 			{"study/workers=1", study + "1"}, {"study/workers=2", study + "2"},
@@ -44,6 +44,11 @@ func measureCommands(out io.Writer, dir string) error {
 		}
 	}
 	return nil
+}
+
+func (c commands) pidRuns(runs int) (time.Duration, error) {
+	spent, err := c.call(fmt.Sprintf("run --agent pid --episodes 125 --workers 1 --seeds 0-%d", runs-1))
+	return spent.cpu, err
 }
 
 // call gives a run an empty folder, and spares it the report.

@@ -29,18 +29,17 @@ var jobs = []job{
 	{"./agents/generative", "TrainStep/paper", 8, 5},
 	{"./agents/generative", "TrainStep/compact", 1000, 5},
 	{"./agents/generative", "TrainStep/fast", 2000, 5},
-	{"./agents/generative", "Plan/paper", 300, 5},
+	{"./agents/generative", "Plan/paper", 1000, 5},
 	{"./agents/generative", "Plan/compact", 30_000, 5},
 	{"./agents/generative", "Plan/fast", 30_000, 5},
 	{"./agents/generative", "TrainedStep/paper", 6, 5},
 	{"./agents/generative", "TrainedStep/compact", 1000, 5},
-	{"./agents/generative", "TrainedPlan/paper", 300, 5},
+	{"./agents/generative", "TrainedPlan/paper", 1000, 5},
 	{"./agents/generative", "TrainedPlan/compact", 30_000, 5},
 	{"./agents/e2c", e2cPrefix + "TrainStep/paper", 50, 5},
 	{"./agents/e2c", e2cPrefix + "TrainStep/compact", 300, 5},
 	{"./baselines/dqn", "DQN", 1, 1},
 	{"./gym/cartpole", "Step", 10_000_000, 5},
-	{"./speed", "BareRun", 100, 5},
 }
 
 // peer is a script in speed/peers, with the module that it needs.
