@@ -29,12 +29,14 @@ func measureCommands(out io.Writer, dir string) error {
 	const (
 		study = "run --agent generative:compact --episodes 11 --seeds 0-99 --workers "
 		paper = "run --agent generative:paper --episodes 31 --seeds 0 --set train_steps=4 --set descent_steps=1 --workers "
+		e2c   = "run control --agent e2c:paper --env Planar-v0 --seeds 0 --set train_steps=500 --workers "
 	)
 	for range 5 {
 		for _, command := range [][2]string{
 			{"list", "list"},
 			{"study/workers=1", study + "1"}, {"study/workers=2", study + "2"},
 			{"paper/workers=1", paper + "1"}, {"paper/workers=2", paper + "2"},
+			{"e2c/workers=1", e2c + "1"}, {"e2c/workers=2", e2c + "2"},
 		} {
 			spent, err := c.call(command[1])
 			if err != nil {

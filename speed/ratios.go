@@ -22,7 +22,8 @@ var onTrainedWeights = strings.NewReplacer("TrainStep/", "TrainedStep/", "Plan/"
 var quotients = []struct{ label, numerator, denominator string }{
 	{"A pid run in the harness, over a bare loop", "Run", "BareRun"},
 	{"Speed of a study on two workers", "Wall/study/workers=1", "Wall/study/workers=2"},
-	{"Speed of one paper-size run on two cores", "Wall/paper/workers=1", "Wall/paper/workers=2"},
+	{"Speed of one generative:paper run on two cores", "Wall/paper/workers=1", "Wall/paper/workers=2"},
+	{"Speed of one e2c:paper run on two cores", "Wall/e2c/workers=1", "Wall/e2c/workers=2"},
 }
 
 // writeRatios prints the median of each measurement in the benchmark lines, and

@@ -7,6 +7,9 @@ const lanes = 8
 
 func padded(n int) int { return (n + lanes - 1) &^ (lanes - 1) }
 
+// parts returns how many of the given size it takes to hold n.
+func parts(n, size int) int { return (n + size - 1) / size }
+
 // aligned returns n zeros that start on a cache line.
 func aligned(n int) []float32 {
 	const line = 16

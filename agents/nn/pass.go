@@ -9,8 +9,12 @@ import (
 )
 
 const (
-	// chunkRows is how many rows go through all layers together, so that they stay in cache.
+	// chunkRows is the most rows that go through all layers together, so that they stay in cache.
 	chunkRows = 256
+	// sharedRows is the fewest that repay another core's reading of the weights.
+	sharedRows = 64
+	// mostCores is about as many as can be busy while chunks add to the gradients in turn.
+	mostCores = 4
 	// sharedProducts is the least work of a pass that repays waking another core.
 	sharedProducts = 1 << 25
 )
@@ -30,9 +34,10 @@ type pass struct {
 	backward, train bool
 	dx, dy          []float32
 
-	chunks int
-	next   atomic.Int64
-	team   crew.Team
+	chunks, size int // the last chunk may have fewer rows
+	shared       bool
+	next         atomic.Int64
+	team         crew.Team
 	// added counts the chunks that are in each layer's gradients.
 	added []int
 	mu    sync.Mutex
@@ -42,17 +47,25 @@ type pass struct {
 func (t *Tape) runPass(backward, train bool, dx, dy []float32) {
 	n, p, rows := t.net, &t.pass, t.acts[1].rows
 	p.backward, p.train, p.dx, p.dy = backward, train, dx, dy
-	p.chunks = (rows + chunkRows - 1) / chunkRows
+	cores := 1
+	if rows >= sharedProducts/n.weightCount {
+		cores = min(crew.Size(), rows/sharedRows, mostCores)
+	}
+	p.size, p.shared = chunkRows, cores > 1
+	if p.shared { // so that each core gets as many rows
+		p.size = padded(parts(rows, cores*parts(rows, cores*chunkRows)))
+	}
+	p.chunks = parts(rows, p.size)
 	p.next.Store(0)
 	clear(p.added)
-	if p.chunks == 1 || rows < sharedProducts/n.weightCount {
+	if !p.shared {
 		p.Work(0)
 		return
 	}
-	for len(n.scratch) < p.chunks {
+	for len(n.scratch) < cores {
 		n.scratch = append(n.scratch, new(scratch))
 	}
-	p.team.Do(p, p.chunks)
+	p.team.Do(p, cores)
 }
 
 // Work implements [crew.Job].
@@ -63,7 +76,7 @@ func (p *pass) Work(member int) {
 		if chunk >= p.chunks {
 			return
 		}
-		from, to := chunk*chunkRows, min((chunk+1)*chunkRows, p.acts[1].rows)
+		from, to := chunk*p.size, min((chunk+1)*p.size, p.acts[1].rows)
 		if p.backward {
 			p.backwardChunk(s, from, to)
 		} else {
@@ -111,31 +124,41 @@ func (p *pass) backwardLayer(s *scratch, i, from int, after matrix) matrix {
 		product := p.backwardProduct(i, from, before, &after)
 		back = &product
 	}
-	if p.train && l.wide() {
-		p.inTurn(i, from, func() { s.trainWide(l, in, after, back) })
-		return *before
-	}
-	// Neighbouring chunks go in opposite orders, so that they seldom wait for each other.
-	if back != nil && from/chunkRows%2 == 1 {
+	switch {
+	case !p.train:
 		s.multiply(back)
-		back = nil
+	case !p.shared || back == nil:
+		p.inTurn(i, from, func() { s.train(l, &in, after, back) })
+	// Neighbouring chunks go in opposite orders, so that they seldom wait for each other.
+	case from/p.size%2 == 0:
+		p.inTurn(i, from, func() { s.train(l, &in, after, nil) })
+		s.train(l, nil, after, back)
+	default:
+		s.train(l, nil, after, back)
+		p.inTurn(i, from, func() { s.train(l, &in, after, nil) })
 	}
-	if p.train {
-		p.inTurn(i, from, func() {
-			s.multiply(&product{c: l.dw, a: in, transposeA: true, b: after, start: l.dw.data, startStride: l.dw.stride})
-			s.addBiasGradient(l.db, after)
-		})
+	return *before
+}
+
+// train takes the gradient after a layer. Given the layer's inputs, it adds to its gradients. Given back, it computes that.
+func (s *scratch) train(l *layer, in *matrix, after matrix, back *product) {
+	if l.wide() {
+		s.trainWide(l, in, after, back)
+		return
+	}
+	if in != nil {
+		s.multiply(&product{c: l.dw, a: *in, transposeA: true, b: after, start: l.dw.data, startStride: l.dw.stride})
+		s.addBiasGradient(l.db, after)
 	}
 	if back != nil {
 		s.multiply(back)
 	}
-	return *before
 }
 
 // inTurn calls add once the rows before from are in the gradients of layers[i].
 func (p *pass) inTurn(i, from int, add func()) {
 	p.mu.Lock()
-	for p.added[i] < from/chunkRows {
+	for p.added[i] < from/p.size {
 		p.turn.Wait()
 	}
 	p.mu.Unlock()

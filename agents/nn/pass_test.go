@@ -13,8 +13,14 @@ func TestIdleCoresChangeNoBit(t *testing.T) {
 		t.Skip("too slow without kernels, and only Linux lends cores")
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
-	const rows = 3*chunkRows + 9
-	r, net := newRand(1), NewMLP(30, 70, wideOutputs, 21)
+	for _, rows := range []int{2*sharedRows + 13, 3*chunkRows + 9, 5 * chunkRows} {
+		shareRows(t, rows)
+	}
+}
+
+func shareRows(t *testing.T, rows int) {
+	t.Helper()
+	r, net := newRand(1), NewMLP(30, 72, wideOutputs, 400, 21)
 	net.InitTorch(r)
 	x, dy, tape := sample(r, rows*net.Inputs(), 0.8), sample(r, rows*net.Outputs(), 0), net.NewTape()
 	sparse := sparseRows(x, net.Inputs())
@@ -34,10 +40,10 @@ func TestIdleCoresChangeNoBit(t *testing.T) {
 	}
 	for try := 0; try < 3 || !helped(); try++ {
 		if try == 1000 {
-			t.Fatal("no other core took a chunk")
+			t.Fatalf("no other core took any of %d rows", rows)
 		}
 		if !sameBits(passes(), want) {
-			t.Fatal("the bits depend on the number of cores")
+			t.Fatalf("the bits of %d rows depend on the number of cores", rows)
 		}
 	}
 }

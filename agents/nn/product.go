@@ -87,8 +87,8 @@ func (p *product) aim(k *block, col, from, to int) {
 // cuts them into few panels of about one width, in whole cache lines.
 func panelVectors(left int) int {
 	vectors := left / lanes
-	panels := (vectors + widestSparse - 1) / widestSparse
-	return min(vectors, ((vectors+panels-1)/panels+1)&^1)
+	panels := parts(vectors, widestSparse)
+	return min(vectors, (parts(vectors, panels)+1)&^1)
 }
 
 // multiplyDirect suits a narrow b, where looking for zeros would not pay.

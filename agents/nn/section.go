@@ -67,15 +67,13 @@ func (n *MLP) NewSection(free int) *Section {
 		for _, l := range n.layers[1:] {
 			var form matrix
 			form.resize(free+1, l.out)
-			p.active, p.next = append(p.active, make([]uint64, maskWords(l.in))), append(p.next, form)
+			p.active, p.next = append(p.active, make([]uint64, parts(l.in, maskBits))), append(p.next, form)
 		}
 	}
 	widest := slices.Max(n.sizes)
-	s.active, s.terms = make([]uint64, maskWords(widest)), Sparse{make([]int32, widest), make([]float32, widest)}
+	s.active, s.terms = make([]uint64, parts(widest, maskBits)), Sparse{make([]int32, widest), make([]float32, widest)}
 	return s
 }
-
-func maskWords(units int) int { return (units + maskBits - 1) / maskBits }
 
 // Forget makes the next results independent of earlier rows.
 func (s *Section) Forget() { s.steps = 0 }
@@ -96,7 +94,7 @@ func (s *Section) ForwardFrom(x []float32, output int) []float32 {
 
 	form, stale := s.first, s.made == 0
 	for i := range n.layers[1:] {
-		active := s.active[:maskWords(form.cols)]
+		active := s.active[:parts(form.cols, maskBits)]
 		findNonzeros(active, s.evaluate(i, form))
 		if i == 0 {
 			s.enter(active)

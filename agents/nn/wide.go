@@ -18,25 +18,17 @@ type strips struct {
 	deltaMasks     [chunkRows]uint64
 }
 
-// trainWide adds to the gradients of a layer, given its inputs and the gradient
-// after it. It also computes back, unless that is nil, without reading its b.
-func (s *scratch) trainWide(l *layer, in, after matrix, back *product) {
-	s.inputs.transpose(in)
+// trainWide is train for a wide layer. It does not read the b of back.
+func (s *scratch) trainWide(l *layer, in *matrix, after matrix, back *product) {
+	if in != nil {
+		s.inputs.transpose(*in)
+	}
 	for from := 0; from < l.out; from += stripWidth {
 		to := min(from+stripWidth, l.out)
 		s.delta.pack(after.columns(from, to))
-		s.addBiasGradient(l.db[from:], s.delta)
-		dw := l.dw.columns(from, to)
-		// Only the zeros of a product's left side are skipped. A trained decoder has
-		// far more of them in its gradient than in its inputs.
-		count := nonzeros(&s.deltaMasks[0], &s.delta.data[0], s.delta.stride*floatBytes, s.delta.rows, s.delta.cols)
-		if l.in%lanes == 0 && 4*count < s.delta.rows*s.delta.cols {
-			s.flipped.transpose(s.delta)
-			s.weights.transpose(dw)
-			s.accumulate(s.weights, s.flipped, in)
-			dw.fillTransposed(s.weights)
-		} else {
-			s.accumulate(dw, s.inputs, s.delta)
+		if in != nil {
+			s.addBiasGradient(l.db[from:], s.delta)
+			s.addStripGradient(l.dw.columns(from, to), *in)
 		}
 		if back == nil {
 			continue
@@ -51,4 +43,18 @@ func (s *scratch) trainWide(l *layer, in, after matrix, back *product) {
 		}
 		s.multiply(&p)
 	}
+}
+
+// addStripGradient adds the product of the inputs and s.delta to a strip of dw. Only the zeros of a
+// product's left side are skipped, and a trained decoder has far more of them in its gradient than in its inputs.
+func (s *scratch) addStripGradient(dw, in matrix) {
+	count := nonzeros(&s.deltaMasks[0], &s.delta.data[0], s.delta.stride*floatBytes, s.delta.rows, s.delta.cols)
+	if in.cols%lanes != 0 || 4*count >= s.delta.rows*s.delta.cols {
+		s.accumulate(dw, s.inputs, s.delta)
+		return
+	}
+	s.flipped.transpose(s.delta)
+	s.weights.transpose(dw)
+	s.accumulate(s.weights, s.flipped, in)
+	dw.fillTransposed(s.weights)
 }

@@ -20,6 +20,14 @@ var (
 // Lend declares that some more cores are idle. A negative number takes them back.
 func Lend(cores int) { idle.Add(int64(cores)) }
 
+// Size returns how many cores a job begun now would have, with the caller's own.
+func Size() int {
+	if !knowsThreads {
+		return 1
+	}
+	return min(1+max(0, int(idle.Load())), runtime.GOMAXPROCS(0))
+}
+
 // Clock is [cputime.Thread] plus the CPU seconds that helpers have spent for the calling thread.
 func Clock() float64 {
 	creditsMu.Lock()
