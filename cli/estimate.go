@@ -21,7 +21,7 @@ func estimate(plan *study.Plan, workers int) string {
 	}
 	workers = max(min(cmp.Or(workers, runtime.GOMAXPROCS(0)), runs), 1)
 	minutes := teraflops * 1e12 / rate / 60
-	return fmt.Sprintf("estimated cost: %d runs of about %.3g TFLOP at the %.0f GFLOP/s measured here: %.0f core-minutes, or %.0f minutes on %d workers",
+	return fmt.Sprintf("estimated cost: %d × %.3g TFLOP at the %.0f GFLOP/s measured here: %.0f core-minutes, or %.0f minutes with --workers %d",
 		runs, teraflops/float64(max(runs, 1)), rate/1e9, minutes, minutes/float64(workers), workers)
 }
 

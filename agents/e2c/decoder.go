@@ -1,6 +1,9 @@
 package e2c
 
-import "github.com/ctlbench/ctlbench/agents/nn"
+import (
+	"github.com/ctlbench/ctlbench/agents/nn"
+	"github.com/ctlbench/ctlbench/internal/vector"
+)
 
 // decoder maps latent states to the logits of Bernoulli pixels. After its first draft it may
 // refine them as DRAW does: each pass reads the image so far, and adds to the logits.
@@ -44,7 +47,7 @@ func (d *decoder) forward(latents table) table {
 	logits := table{d.draft.Forward(latents.data), len(d.target)}
 	for k := range d.passes {
 		p := &d.passes[k]
-		p.image = resized(p.image, len(logits.data))
+		p.image = vector.Resized(p.image, len(logits.data))
 		nn.Sigmoid(p.image, logits.data)
 		d.seen.reset(logits.len(), logits.width)
 		for i := range logits.len() {

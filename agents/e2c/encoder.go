@@ -1,6 +1,9 @@
 package e2c
 
-import "github.com/ctlbench/ctlbench/agents/nn"
+import (
+	"github.com/ctlbench/ctlbench/agents/nn"
+	"github.com/ctlbench/ctlbench/internal/vector"
+)
 
 // encoder maps frames to codes: a latent mean and then, if the model has one, its log variances.
 type encoder struct {
@@ -42,7 +45,7 @@ func (e *encoder) backward(codeGradient table) {
 		e.tape.Backward(nil, codeGradient.data)
 		return
 	}
-	e.inputGradient = resized(e.inputGradient, len(e.views)*e.net.Inputs())
+	e.inputGradient = vector.Resized(e.inputGradient, len(e.views)*e.net.Inputs())
 	e.tape.Backward(e.inputGradient, codeGradient.data)
 	e.attention.backward(e.inputGradient)
 }

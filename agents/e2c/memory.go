@@ -1,6 +1,10 @@
 package e2c
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/ctlbench/ctlbench/internal/vector"
+)
 
 // Memory holds steps in numbered slots, for the model that made it.
 type Memory struct {
@@ -91,10 +95,8 @@ type batch struct {
 func (b *batch) fill(memory *Memory, slots []int, span int) {
 	n, actions := len(slots), memory.model.spec.Action.Size()
 	b.windows, b.span, b.warmth = n, span, 1
-	b.frames, b.weights = resized(b.frames, (span+1)*n), resized(b.weights, n)
-	b.reconstruction, b.prediction = resized(b.reconstruction, n), resized(b.prediction, n)
-	clear(b.reconstruction)
-	clear(b.prediction)
+	b.frames, b.weights = vector.Resized(b.frames, (span+1)*n), vector.Resized(b.weights, n)
+	b.reconstruction, b.prediction = vector.Zeros(b.reconstruction, n), vector.Zeros(b.prediction, n)
 	b.actions.reset(span*n, actions)
 	b.actionGradient.reset(span*n, actions)
 	for i, slot := range slots {

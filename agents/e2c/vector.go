@@ -2,9 +2,9 @@ package e2c
 
 import (
 	"math"
-	"slices"
 
 	"github.com/ctlbench/ctlbench/exact"
+	"github.com/ctlbench/ctlbench/internal/vector"
 )
 
 // mul is a product that the compiler cannot fuse with a sum, so that it has the same bits on every CPU.
@@ -28,9 +28,6 @@ func power(x, exponent float64) float64 { return exact.Exp(mul(exponent, exact.L
 
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
-// resized returns n values of any content, in the memory of s if that is large enough.
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
 // table is a batch of equally long rows.
 type table struct {
 	data  []float32
@@ -39,8 +36,7 @@ type table struct {
 
 // reset makes the table hold zeros.
 func (t *table) reset(rows, width int) {
-	t.data, t.width = resized(t.data, rows*width), width
-	clear(t.data)
+	t.data, t.width = vector.Zeros(t.data, rows*width), width
 }
 
 func (t table) len() int { return len(t.data) / t.width }

@@ -7,6 +7,7 @@ import (
 	"github.com/ctlbench/ctlbench/agents/nn"
 	"github.com/ctlbench/ctlbench/exact"
 	"github.com/ctlbench/ctlbench/gym"
+	"github.com/ctlbench/ctlbench/internal/vector"
 )
 
 // modelLoss is what an explorer is given that reads the study's model.
@@ -172,7 +173,7 @@ func (a *adversary) propose(slots []int, random *exact.Rand) (draws []draw, acti
 // addGradient adds to the net's gradient that of minus the model's mean loss, which Adam then descends.
 func (a *adversary) addGradient(slots []int, random *exact.Rand) {
 	draws, actions := a.propose(slots, random)
-	a.byAction, a.byOutput = zeros(a.byAction, len(actions)), zeros(a.byOutput, 2*len(actions))
+	a.byAction, a.byOutput = vector.Zeros(a.byAction, len(actions)), vector.Zeros(a.byOutput, 2*len(actions))
 	a.model.ActionGradient(a.byAction, slots, actions)
 	n := a.actions.Size()
 	for k, d := range draws {

@@ -7,6 +7,7 @@ import (
 	"github.com/ctlbench/ctlbench/agents/nn"
 	"github.com/ctlbench/ctlbench/exact"
 	"github.com/ctlbench/ctlbench/gym"
+	"github.com/ctlbench/ctlbench/internal/vector"
 )
 
 type disagreementSettings struct {
@@ -96,7 +97,7 @@ func (e *ensemble) Observe(t agents.Transition) error {
 func (e *ensemble) train() {
 	n, width := e.features.count, e.nets[0].Inputs()
 	size, speed := e.units()
-	e.batch, e.targets = zeros(e.batch, e.Batch*width), zeros(e.targets, e.Batch*n)
+	e.batch, e.targets = vector.Zeros(e.batch, e.Batch*width), vector.Zeros(e.targets, e.Batch*n)
 	inputs, targets := e.batch, e.targets
 	for _, tape := range e.tapes {
 		for row := range e.Batch {
@@ -167,7 +168,7 @@ func (l *lookahead) search(start []float32) []float32 {
 	n, m := len(start), l.actions.Size()
 	size, speed := l.units()
 	length := l.Horizon * m
-	l.sequences, l.rows, l.scores = zeros(l.sequences, l.Plans*length), zeros(l.rows, l.Plans*(n+m)), zeros(l.scores, l.Plans)
+	l.sequences, l.rows, l.scores = vector.Zeros(l.sequences, l.Plans*length), vector.Zeros(l.rows, l.Plans*(n+m)), vector.Zeros(l.scores, l.Plans)
 	sequences, inputs, scores, outputs := l.sequences, l.rows, l.scores, l.outputs
 	for at := 0; at < len(sequences); at += m {
 		if at%length == 0 {

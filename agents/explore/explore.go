@@ -7,7 +7,6 @@ package explore
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/ctlbench/ctlbench/agents"
 	"github.com/ctlbench/ctlbench/agents/nn"
@@ -68,13 +67,6 @@ func push(box *gym.Space, axis int, unit float32) []float32 {
 	}
 	action[axis] = fromUnit(box, axis, unit)
 	return action
-}
-
-// zeros returns n zeros, in the memory of reuse if that is large enough.
-func zeros(reuse []float32, n int) []float32 {
-	values := slices.Grow(reuse[:0], n)[:n]
-	clear(values)
-	return values
 }
 
 // frozen is a policy that does not learn.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ctlbench/ctlbench/exact"
 	"github.com/ctlbench/ctlbench/gym"
+	"github.com/ctlbench/ctlbench/internal/vector"
 )
 
 // features are a few fixed, smooth measurements of an observation: a vector's own numbers, or
@@ -48,7 +49,7 @@ func (f *features) anchor(obs []float32) {
 
 // of returns the features, in the memory of reuse.
 func (f *features) of(reuse, obs []float32) []float32 {
-	values := zeros(reuse, f.count)
+	values := vector.Zeros(reuse, f.count)
 	for i, origin := range f.origin {
 		change := obs[i] - origin
 		if change == 0 {

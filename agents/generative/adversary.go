@@ -3,6 +3,7 @@ package generative
 import (
 	"github.com/ctlbench/ctlbench/agents/nn"
 	"github.com/ctlbench/ctlbench/exact"
+	"github.com/ctlbench/ctlbench/internal/vector"
 )
 
 // adversary trains the decoder as the generator of a conditional GAN, with the
@@ -25,7 +26,7 @@ func newAdversary(m *model, random *exact.Rand) *adversary {
 }
 
 func (a *adversary) step(b *batch, random *exact.Rand) (inputs, outputs []float32) {
-	a.latents = resize(a.latents, b.size()*a.settings.Latent)
+	a.latents = vector.Resized(a.latents, b.size()*a.settings.Latent)
 	drawUniform(a.latents, random)
 	a.input = join(a.input, b.contexts, a.latents, b.size())
 	fakes := a.generator.Forward(a.input)
@@ -35,7 +36,7 @@ func (a *adversary) step(b *batch, random *exact.Rand) (inputs, outputs []float3
 	a.critic.Backward(nil, a.judge(fakes, 0, b))
 	a.criticAdam.Step()
 
-	a.inputGradient, a.windowGradient = resize(a.inputGradient, b.size()*a.view.inputs()), resize(a.windowGradient, len(fakes))
+	a.inputGradient, a.windowGradient = vector.Resized(a.inputGradient, b.size()*a.view.inputs()), vector.Resized(a.windowGradient, len(fakes))
 	a.critic.InputGradient(a.inputGradient, a.judge(fakes, 1, b))
 	a.view.back(a.windowGradient, a.inputGradient, b)
 	b.mask(a.windowGradient)

@@ -3,6 +3,7 @@ package generative
 import (
 	"github.com/ctlbench/ctlbench/agents/nn"
 	"github.com/ctlbench/ctlbench/exact"
+	"github.com/ctlbench/ctlbench/internal/vector"
 )
 
 // slippedLayer is the decoder's third layer, which the authors' code leaves out after the first pass.
@@ -44,7 +45,7 @@ func newAutoencoder(m *model, random *exact.Rand) *autoencoder {
 }
 
 func (a *autoencoder) step(b *batch, random *exact.Rand) (inputs, outputs []float32) {
-	a.noise = resize(a.noise, len(a.passes)*b.size()*a.settings.Latent)
+	a.noise = vector.Resized(a.noise, len(a.passes)*b.size()*a.settings.Latent)
 	for i := range a.noise {
 		a.noise[i] = float32(a.settings.Noise * random.Normal())
 	}
@@ -59,7 +60,7 @@ func (a *autoencoder) forward(b *batch, noise []float32) {
 	for i := range a.passes {
 		p := &a.passes[i]
 		p.latents = p.encoder.Forward(a.view.show(windows, b))
-		a.noisyLatents = resize(a.noisyLatents, len(p.latents))
+		a.noisyLatents = vector.Resized(a.noisyLatents, len(p.latents))
 		for j, value := range p.latents {
 			p.latents[j] = float32(exact.Tanh(float64(value)))
 			a.noisyLatents[j] = p.latents[j] + noise[i*len(p.latents)+j]
@@ -73,13 +74,12 @@ func (a *autoencoder) forward(b *batch, noise []float32) {
 
 // backward adds the gradient of the loss, through all passes, to the nets.
 func (a *autoencoder) backward(b *batch) {
-	a.windowGradient, a.latentGradient = resize(a.windowGradient, len(b.windows)), resize(a.latentGradient, len(a.noisyLatents))
-	clear(a.windowGradient)
+	a.windowGradient, a.latentGradient = vector.Zeros(a.windowGradient, len(b.windows)), vector.Resized(a.latentGradient, len(a.noisyLatents))
 	for i := len(a.passes) - 1; ; i-- {
 		p := &a.passes[i]
 		nn.AddDifference(a.windowGradient, 2/float32(len(b.windows)), p.output, b.windows)
 		b.mask(a.windowGradient)
-		a.inputGradient = resize(a.inputGradient, len(p.input))
+		a.inputGradient = vector.Resized(a.inputGradient, len(p.input))
 		p.decoder.Backward(a.inputGradient, a.windowGradient)
 		takeRight(a.latentGradient, a.inputGradient, b.size())
 		for j, latent := range p.latents {
@@ -89,7 +89,7 @@ func (a *autoencoder) backward(b *batch) {
 			p.encoder.Backward(nil, a.latentGradient)
 			return
 		}
-		a.inputGradient = resize(a.inputGradient, b.size()*a.view.inputs())
+		a.inputGradient = vector.Resized(a.inputGradient, b.size()*a.view.inputs())
 		p.encoder.Backward(a.inputGradient, a.latentGradient)
 		a.view.back(a.windowGradient, a.inputGradient, b)
 	}

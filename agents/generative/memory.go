@@ -7,6 +7,7 @@ import (
 
 	"github.com/ctlbench/ctlbench/agents"
 	"github.com/ctlbench/ctlbench/exact"
+	"github.com/ctlbench/ctlbench/internal/vector"
 )
 
 // memory holds the rows of past episodes, then those of the running one.
@@ -112,7 +113,7 @@ func newSampler(m *memory, s Settings) *sampler {
 func (s *sampler) draw(random *exact.Rand) *batch {
 	b := &s.batch
 	b.contexts, b.lengths = b.contexts[:0], b.lengths[:0]
-	b.windows = resize(b.windows, s.draws*s.windowSize())
+	b.windows = vector.Resized(b.windows, s.draws*s.windowSize())
 	for i := range s.draws {
 		episode := s.pickEpisode(i < s.stepDraws, random)
 		start, end := s.starts[episode], s.starts[episode+1]
@@ -136,6 +137,3 @@ func (s *sampler) pickEpisode(byStep bool, random *exact.Rand) int {
 	next, _ := slices.BinarySearch(s.starts, 1+random.IntN(s.starts[s.episodes()]))
 	return next - 1
 }
-
-// resize returns a buffer of n values, whatever they are, in the old storage if that is large enough.
-func resize(buffer []float32, n int) []float32 { return slices.Grow(buffer[:0], n)[:n] }

@@ -3,6 +3,7 @@ package generative
 import (
 	"github.com/ctlbench/ctlbench/agents/nn"
 	"github.com/ctlbench/ctlbench/exact"
+	"github.com/ctlbench/ctlbench/internal/vector"
 )
 
 // witnessed is a trainer that also teaches a second net, the witness, to copy the decoder
@@ -21,8 +22,7 @@ func addWitness(t trainer, m *model, random *exact.Rand) *witnessed {
 
 func (w *witnessed) step(b *batch, random *exact.Rand) (inputs, outputs []float32) {
 	inputs, outputs = w.trainer.step(b, random)
-	w.gradient = resize(w.gradient, len(outputs))
-	clear(w.gradient)
+	w.gradient = vector.Zeros(w.gradient, len(outputs))
 	nn.AddDifference(w.gradient, 2/float32(len(outputs)), w.witness.Forward(inputs), outputs)
 	b.mask(w.gradient)
 	w.witness.Backward(nil, w.gradient)

@@ -1,5 +1,7 @@
 package generative
 
+import "github.com/ctlbench/ctlbench/internal/vector"
+
 // view is what a net that reads windows is shown of them.
 type view interface {
 	inputs() int
@@ -57,7 +59,7 @@ type actionView struct {
 func (v *actionView) inputs() int { return v.horizon * v.actions.columns() }
 
 func (v *actionView) show(windows []float32, b *batch) []float32 {
-	v.input = resize(v.input, b.size()*v.inputs())
+	v.input = vector.Resized(v.input, b.size()*v.inputs())
 	takeRight(v.input, windows, b.size()*v.horizon)
 	return v.input
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ctlbench/ctlbench/agents"
 	"github.com/ctlbench/ctlbench/gym"
+	"github.com/ctlbench/ctlbench/internal/vector"
 )
 
 // MaxDatasetValues is the most numbers that the observations of a control study's dataset may hold: 4 GB.
@@ -96,7 +97,7 @@ func (s *Session) sample(sampler gym.Sampler, t agents.Trajectory) error {
 }
 
 func allFinite(rows [][]float32) bool {
-	return !slices.ContainsFunc(rows, func(row []float32) bool { return !finite(row) })
+	return !slices.ContainsFunc(rows, func(row []float32) bool { return !vector.Finite(row) })
 }
 
 // showDataset serves an agent that is no Fitter.

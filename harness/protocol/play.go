@@ -7,6 +7,7 @@ import (
 	"github.com/ctlbench/ctlbench/agents"
 	"github.com/ctlbench/ctlbench/gym"
 	"github.com/ctlbench/ctlbench/harness/record"
+	"github.com/ctlbench/ctlbench/internal/vector"
 )
 
 // Step is a moment of an episode. Its slices are borrowed.
@@ -42,7 +43,7 @@ func (s *Session) begin(b *buffers, env gym.Env, hook func(*Step) error) error {
 	if err := env.Reset(b.obs); err != nil {
 		return fmt.Errorf("the task's reset: %w", err)
 	}
-	if !finite(b.obs) {
+	if !vector.Finite(b.obs) {
 		return fmt.Errorf("the task's first observation is not finite: %s", brief(b.obs))
 	}
 	if hook == nil && s.Watch == nil {
@@ -81,7 +82,7 @@ func (s *Session) advance(b *buffers, env gym.Env, agent agents.Agent, limit int
 		switch {
 		case err != nil:
 			return episode, fmt.Errorf("step %d: the task: %w", step, err)
-		case !finite(next) || !(math.Abs(episode.Return+reward) <= math.MaxFloat32):
+		case !vector.Finite(next) || !(math.Abs(episode.Return+reward) <= math.MaxFloat32):
 			return episode, fmt.Errorf("step %d: the task's observation %s or reward %v is not finite", step, brief(next), reward)
 		case end > gym.Truncated || end == gym.Running && step >= limit && !pause:
 			return episode, fmt.Errorf("step %d: the task is %v, with a step limit of %d", step, end, limit)
@@ -126,16 +127,6 @@ func (s *Session) show(step *Step, hook func(*Step) error) error {
 		return s.Watch(*step)
 	}
 	return nil
-}
-
-func finite(values []float32) bool {
-	const exponent = 0x7f800000
-	for _, v := range values {
-		if math.Float32bits(v)&exponent == exponent {
-			return false
-		}
-	}
-	return true
 }
 
 const traceStart = 2166136261

@@ -18,6 +18,8 @@ var restorable = []string{
 	"[[arm]]; agent='generative'; set={hidden=4, train_steps=2}; env_set={step_limit=30}",
 	"control={transitions=20, trials=1}; [[arm]]; agent='e2c:compact'; envs='Planar-v0'; env_set={step_limit=2}; " +
 		"set={encoder=[2], decoder=[2], transition=[2], batch=4, train_steps=2, prioritised=true}",
+	"control={transitions=60, trials=1}; [[arm]]; agent='e2c:fast'; envs='Planar-v0'; env_set={step_limit=2}; " +
+		"set={transition=[2], batch=4, train_steps=2, knots=3, landmarks=8}",
 }
 
 // gobNumber splits an unsigned number off the start of a gob stream.

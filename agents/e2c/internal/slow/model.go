@@ -14,6 +14,7 @@ import (
 	"github.com/ctlbench/ctlbench/agents/nn"
 	"github.com/ctlbench/ctlbench/exact"
 	"github.com/ctlbench/ctlbench/gym"
+	"github.com/ctlbench/ctlbench/internal/vector"
 )
 
 // Settings are described with the keys of package e2c, which checks their ranges.
@@ -96,7 +97,7 @@ func (m *Model) Fit(data []agents.Trajectory) (done bool, err error) {
 		m.adam.Step()
 		m.updates++
 	}
-	if m.measureMiss(tape, m.lessons); !finite(m.miss[:]) {
+	if m.measureMiss(tape, m.lessons); !vector.Finite(m.miss[:]) {
 		return false, errors.New("the transition diverged: lower learning_rate")
 	}
 	return m.updates >= s.Updates, nil
@@ -218,8 +219,4 @@ func (m *Model) Predict(futures [][]float32, obs []float32, actions [][]float32)
 		}
 	}
 	return nil
-}
-
-func finite(values []float32) bool {
-	return !slices.ContainsFunc(values, func(v float32) bool { return !(abs(v) <= math.MaxFloat32) })
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ctlbench/ctlbench/agents"
 	"github.com/ctlbench/ctlbench/agents/nn"
+	"github.com/ctlbench/ctlbench/internal/vector"
 )
 
 // The arrays whose shapes give those of the rest, and the prefix of the net's.
@@ -82,7 +83,7 @@ func (m *Model) LoadWeights(weights map[string]agents.Array) error {
 		return err
 	}
 	for _, array := range weights {
-		if !finite(array.Data) {
+		if !vector.Finite(array.Data) {
 			return errForeign
 		}
 	}
