@@ -6,22 +6,32 @@ import "math"
 // bounded acceleration, so that a goal that jumps or races asks for no more than a gentle
 // move. It depends on the goals alone, never on the state.
 type aim struct {
+	*layout
 	goal, point []float32
+	path        []float32 // where the point is expected, laid out as a future
 	// motion holds the point's velocity and then its acceleration, which the cost expects to go on.
 	motion []float32
 	bound  float64 // on the acceleration; with 0 the point is the goal, and has no motion
 }
 
 func newAim(m *model) *aim {
-	return &aim{goal: m.goal(), point: m.goal(), motion: make([]float32, 2*m.states), bound: m.settings.GoalAcceleration}
+	a := &aim{layout: m.layout, goal: m.goal(), point: m.goal(), path: make([]float32, m.windowSize()),
+		motion: make([]float32, 2*m.states), bound: m.settings.GoalAcceleration}
+	a.extrapolate()
+	return a
 }
 
 // advance moves the aim on by one step.
 func (a *aim) advance() {
 	if a.bound == 0 {
 		copy(a.point, a.goal)
-		return
+	} else {
+		a.accelerate()
 	}
+	a.extrapolate()
+}
+
+func (a *aim) accelerate() {
 	velocity, acceleration := a.motion[:len(a.goal)], a.motion[len(a.goal):]
 	for i, goal := range a.goal {
 		gap := float64(goal - a.point[i])
@@ -33,5 +43,12 @@ func (a *aim) advance() {
 	}
 }
 
-// at returns where one value of the aim is expected at a row of the plan.
-func (a *aim) at(row, i int) float32 { return a.point[i] + float32(float32(row+1)*a.motion[i]) }
+func (a *aim) extrapolate() {
+	path, width := a.path, a.width
+	for i, point := range a.point {
+		velocity := a.motion[i]
+		for j, steps := i, float32(1); j < len(path); j, steps = j+width, steps+1 {
+			path[j] = point + float32(steps*velocity)
+		}
+	}
+}

@@ -40,11 +40,11 @@ type distance struct {
 func (d *distance) add(gradient, future []float32) float64 {
 	const signBit = 1 << 31
 	var cost float32
+	gradient, path, width := gradient[:len(future)], d.aim.path[:len(future)], d.width
 	for i, square := range d.square {
 		absolute := math.Float32bits(d.absolute[i])
-		for row := d.firstRow; row < d.horizon; row++ {
-			j := row*d.width + i
-			gap := future[j] - d.aim.at(row, i)
+		for j := d.firstRow*width + i; j < len(future); j += width {
+			gap := future[j] - path[j]
 			half, slope := float32(square*gap), math.Float32frombits(math.Float32bits(gap)&signBit|absolute)
 			cost += float32((half + slope) * gap)
 			gradient[j] += half + half + slope
@@ -62,19 +62,20 @@ type outlook struct {
 }
 
 func (o *outlook) add(gradient, future []float32) float64 {
-	n := o.states
-	for i := range o.shift {
-		o.shift[i] = dot(o.aim.motion, o.form[3*n*i+n:])
+	n, width, form := len(o.gap), o.width, o.form
+	gaps, shifts := o.gap, o.shift[:n]
+	for i := range shifts {
+		shifts[i] = dot(o.aim.motion, form[3*n*i+n:])
 	}
 	cost, weight := float32(0), float32(1)
-	for row := o.firstRow; row < o.horizon; row++ {
-		for i, value := range o.state(future, row) {
-			o.gap[i] = value - o.aim.at(row, i)
+	for at := o.firstRow * width; at < len(future); at += width {
+		state, aimed, slopes := future[at:][:n], o.aim.path[at:][:n], gradient[at:][:n]
+		for i := range gaps {
+			gaps[i] = state[i] - aimed[i]
 		}
-		slopes := o.state(gradient, row)
-		for i, gap := range o.gap {
-			half := dot(o.gap, o.form[3*n*i:]) + o.shift[i]
-			cost += float32(weight * gap * (half + o.shift[i]))
+		for i, gap := range gaps {
+			half := dot(gaps, form[3*n*i:]) + shifts[i]
+			cost += float32(weight * gap * (half + shifts[i]))
 			slopes[i] += float32(2 * weight * half)
 		}
 		weight *= o.discount

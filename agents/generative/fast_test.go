@@ -50,7 +50,7 @@ func TestAimReachesAJumpingGoalGently(t *testing.T) {
 	a := &aim{goal: []float32{2}, point: []float32{0}, motion: make([]float32, 2), bound: bound}
 	for step := range 120 {
 		before := a.motion[0]
-		if a.advance(); math.Abs(float64(a.motion[0]-before)) > 1.001*bound || a.point[0] > 2.001 {
+		if a.accelerate(); math.Abs(float64(a.motion[0]-before)) > 1.001*bound || a.point[0] > 2.001 {
 			t.Fatalf("at step %d the aim is at %v, and its velocity went from %v to %v", step, a.point[0], before, a.motion[0])
 		}
 	}

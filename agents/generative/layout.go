@@ -95,8 +95,9 @@ func (l *layout) shift(rows, context []float32, sign float32) {
 	if !l.relative {
 		return
 	}
+	width := l.width
 	for i, value := range context[:l.states] {
-		for offset := float32(sign * value); i < len(rows); i += l.width {
+		for offset := float32(sign * value); i < len(rows); i += width {
 			rows[i] += offset
 		}
 	}
