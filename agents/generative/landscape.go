@@ -2,6 +2,9 @@ package generative
 
 import "github.com/ctlbench/ctlbench/agents/nn"
 
+// maxAffineLatent is the most latent values for which a section is faster than a tape.
+const maxAffineLatent = 4
+
 // walker takes a net's gradient at one input after another: an [nn.Tape] or an [nn.Section].
 type walker interface {
 	ForwardFrom(x []float32, output int) []float32
@@ -28,7 +31,7 @@ func newLandscape(m *model, aim *aim) *landscape {
 		input: make([]float32, m.decoder.Inputs()), inputGradient: make([]float32, m.decoder.Inputs()),
 		future: make([]float32, m.windowSize()), futureGradient: make([]float32, m.windowSize())}
 	l.walker = l.decoder
-	if m.settings.Search == "affine" {
+	if m.settings.Search == "affine" && m.settings.Latent <= maxAffineLatent {
 		l.walker = m.decoder.NewSection(m.settings.Latent)
 	}
 	return l

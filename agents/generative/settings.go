@@ -68,7 +68,7 @@ type CostSettings struct {
 
 // SearchSettings say how a plan is found in the latent space.
 type SearchSettings struct {
-	Search        string  `doc:"how the latent is found; affine is descent with other rounding, and faster for wide nets with a small latent; none takes its centre, and needs tied" choices:"descent,affine,sampling,none"`
+	Search        string  `doc:"how the latent is found; affine is descent, but for up to 4 latent values it is faster on wide nets and rounds differently; none takes its centre, and needs tied" choices:"descent,affine,sampling,none"`
 	Samples       int     `doc:"latents drawn for a plan, if the search is by sampling" min:"1" max:"100000"`
 	DescentSteps  int     `doc:"gradient steps for a plan (N_g)" min:"1" max:"100000"`
 	DescentRate   float64 `doc:"length of the first gradient step (alpha); a negative one climbs the cost, as the paper's formula does" min:"-100" max:"100"`

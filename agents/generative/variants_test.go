@@ -84,6 +84,17 @@ func TestEachOfTheTextsChoicesChangesTheRun(t *testing.T) {
 	}
 }
 
+func TestAffineSearchIsPlainDescentForLargeLatents(t *testing.T) {
+	for latent, same := range map[int]bool{maxAffineLatent: false, maxAffineLatent + 1: true} {
+		way := func(search string) trail {
+			return newSmallRun(t, fmt.Sprintf("generative:compact latent=%d search=%s", latent, search)).play(3).agent.policy.way
+		}
+		if got := slices.Equal(way("affine"), way("descent")); got != same {
+			t.Errorf("with %d latent values, the two searches take the same way: %v, want %v", latent, got, same)
+		}
+	}
+}
+
 func TestSurpriseEndsAPlanEarly(t *testing.T) {
 	for changes, want := range map[string][]int{"replan_error=0": {1, 2, 1}, "replan_error=0.05": {1, 1, 1}} {
 		r := newRun(t, "generative:compact", "CartPole-v1", changes)

@@ -40,7 +40,6 @@ type Section struct {
 	values []matrix // of each layer's output
 	active []uint64
 	terms  Sparse
-	output []float32
 }
 
 // piece is a region of the free inputs in which no ReLU of the first layer flips.
