@@ -22,18 +22,22 @@ func sample(r *rand.Rand, n int, zeros float64) []float32 {
 	return x
 }
 
-// sameOnBothBackends compares the bits that run returns with and without kernels.
-func sameOnBothBackends(t *testing.T, name any, run func() []float32) {
+// sameOnAllBackends compares the bits that run returns without kernels, and with each kind that the CPU has.
+func sameOnAllBackends(t *testing.T, name any, run func() []float32) {
 	t.Helper()
 	if !vectorised {
 		t.Skip("no vector kernels")
 	}
-	got := run()
+	defer func(was bool) { vectorised, avx512 = true, was }(avx512)
 	vectorised = false
-	defer func() { vectorised = true }()
-	for i, want := range run() {
-		if math.Float32bits(got[i]) != math.Float32bits(want) {
-			t.Fatalf("%+v: value %d is %x on %s and %x in portable code", name, i, got[i], vectorBackend, want)
+	portable := run()
+	vectorised = true
+	for _, avx512 = range slices.Compact([]bool{avx512, false}) {
+		got := run()
+		for i, want := range portable {
+			if math.Float32bits(got[i]) != math.Float32bits(want) {
+				t.Fatalf("%+v: value %d is %x on %s and %x in portable code", name, i, got[i], Backend(), want)
+			}
 		}
 	}
 }
@@ -73,7 +77,7 @@ func TestProductsAgree(t *testing.T) {
 			[]float64{0, 0.5, 0.95}[r.IntN(3)], []float64{1, 1, 1, 0x1p-75}[r.IntN(4)],
 			r.IntN(2) == 0, r.IntN(2) == 0, r.IntN(2) == 0, r.IntN(2) == 0,
 		}
-		sameOnBothBackends(t, shape, func() []float32 {
+		sameOnAllBackends(t, shape, func() []float32 {
 			r := newRand(seed)
 			random := func(rows, cols int, zeros, scale float64) matrix {
 				m, values := matrix{}, sample(r, rows*cols, zeros)
@@ -112,7 +116,7 @@ func TestAdamAgrees(t *testing.T) {
 		{LearningRate: 1e-2, Beta1: 0.5, Beta2: 0.9, Epsilon: 1e-8, L2: 1e-3},
 		{LearningRate: 1e-2, Beta1: 0.5, Beta2: 0.9, Epsilon: 1e-3, L1: 1e-3},
 	} {
-		sameOnBothBackends(t, config, func() []float32 {
+		sameOnAllBackends(t, config, func() []float32 {
 			r, net := newRand(1), NewMLP(7, 19, 3)
 			adam := NewAdam(config, net)
 			// Magnitudes lie on both sides of every threshold.
@@ -133,7 +137,7 @@ func TestAdamAgrees(t *testing.T) {
 
 func TestVectorsAgree(t *testing.T) {
 	for n := range 100 {
-		sameOnBothBackends(t, n, func() []float32 {
+		sameOnAllBackends(t, n, func() []float32 {
 			r := newRand(1)
 			dst := sample(r, n+2, 0)
 			AddDifference(dst[1:n+1], 0.3, sample(r, n, 0.2), sample(r, n, 0.2))
@@ -144,7 +148,7 @@ func TestVectorsAgree(t *testing.T) {
 
 func TestWideLayersAgree(t *testing.T) {
 	for seed := range uint64(13) {
-		sameOnBothBackends(t, seed, func() []float32 {
+		sameOnAllBackends(t, seed, func() []float32 {
 			r := newRand(seed)
 			sizes := []int{1 + r.IntN(9), []int{1, 8, 11, 48}[seed%4], wideOutputs + []int{0, 5, 43}[seed%3], 3}
 			net := NewMLP([][]int{sizes[:3], sizes[1:3], sizes}[r.IntN(3)]...)
@@ -161,7 +165,7 @@ func TestWideLayersAgree(t *testing.T) {
 
 func TestLongRowsAgree(t *testing.T) {
 	for seed := range uint64(20) {
-		sameOnBothBackends(t, seed, func() (all []float32) {
+		sameOnAllBackends(t, seed, func() (all []float32) {
 			r := newRand(seed)
 			net := NewMLP(130+r.IntN(70), 130+r.IntN(70), 130+r.IntN(70))
 			net.InitTorch(r)

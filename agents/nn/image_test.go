@@ -122,7 +122,7 @@ func TestSigmoidAndItsLossKeepNaN(t *testing.T) {
 
 func TestSigmoidsAgree(t *testing.T) {
 	for _, n := range []int{0, 1, 7, 8, 9, 31, 40, 512, 519, 9001} {
-		sameOnBothBackends(t, n, func() []float32 {
+		sameOnAllBackends(t, n, func() []float32 {
 			logits, targets := pixels(newRand(1), n)
 			out := make([]float32, 2*n+2)
 			Sigmoid(out[:n], logits)
@@ -138,7 +138,7 @@ func TestSigmoidsAgree(t *testing.T) {
 
 func TestInitOrthogonal(t *testing.T) {
 	const gain = 1.1
-	sameOnBothBackends(t, "orthogonal", func() []float32 {
+	sameOnAllBackends(t, "orthogonal", func() []float32 {
 		net := NewMLP(300, 101, 101, 1, 3, 70)
 		net.InitTorch(newRand(1))
 		net.InitOrthogonal(newRand(1), gain)

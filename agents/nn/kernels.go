@@ -5,12 +5,12 @@ package nn
 // The kernels check nothing. Strides are in bytes, counts are at least 1, and
 // rows are whole vectors.
 
-// dense computes a block of 1 or 2 vectors' width.
+// dense computes a block of up to tiling.dense vectors' width.
 //
 //go:noescape
 func dense(k *block)
 
-// sparse computes a block of up to widestSparse vectors' width and maskBits'
+// sparse computes a block of up to tiling.sparse vectors' width and maskBits'
 // depth, from those elements of a that k.masks names. They must be adjacent in a row.
 //
 //go:noescape

@@ -5,412 +5,22 @@
 #include "textflag.h"
 
 // func dense(k *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, FMA3
 TEXT ·dense(SB), NOSPLIT, $0-8
 	MOVQ k+0(FP), AX
 	MOVQ (AX), CX
 	MOVQ 8(AX), DX
 	MOVQ 24(AX), BX
 	MOVQ 88(AX), SI
-	CMPQ 104(AX), $0x01
-	JE   narrow1
+	CMPB ·avx512+0(SB), $0x00
+	JNE  avx512_1
+	MOVQ 104(AX), DI
+	CMPQ DI, $0x01
+	JG   above2
 
-tiles2:
-	CMPQ    SI, $0x06
-	JL      lower3
+tiles3:
 	CMPQ    SI, $0x08
-	JE      lower3
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	ADDQ    56(AX), DX
-	VMOVUPS (DX), Y2
-	VMOVUPS 32(DX), Y3
-	ADDQ    56(AX), DX
-	VMOVUPS (DX), Y4
-	VMOVUPS 32(DX), Y5
-	ADDQ    56(AX), DX
-	VMOVUPS (DX), Y6
-	VMOVUPS 32(DX), Y7
-	ADDQ    56(AX), DX
-	VMOVUPS (DX), Y8
-	VMOVUPS 32(DX), Y9
-	ADDQ    56(AX), DX
-	VMOVUPS (DX), Y10
-	VMOVUPS 32(DX), Y11
-	ADDQ    56(AX), DX
-	MOVQ    64(AX), DI
-	MOVQ    72(AX), R8
-	MOVQ    32(AX), R9
-	MOVQ    96(AX), R10
-	MOVQ    80(AX), R11
-	MOVQ    BX, R12
-	ADDQ    DI, BX
-	ADDQ    DI, BX
-	ADDQ    DI, BX
-	MOVQ    BX, R13
-	ADDQ    DI, BX
-	ADDQ    DI, BX
-	ADDQ    DI, BX
-	PCALIGN $0x20
-
-depth4:
-	VMOVUPS      (R9), Y12
-	VMOVUPS      32(R9), Y13
-	VBROADCASTSS (R12), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R12)(DI*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R12)(DI*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R13), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R13)(DI*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R13)(DI*2), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         R8, R12
-	ADDQ         R8, R13
-	ADDQ         R11, R9
-	DECQ         R10
-	JNZ          depth4
-	VXORPS       Y12, Y12, Y12
-	VADDPS       Y12, Y0, Y0
-	VADDPS       Y12, Y1, Y1
-	VADDPS       Y12, Y2, Y2
-	VADDPS       Y12, Y3, Y3
-	VADDPS       Y12, Y4, Y4
-	VADDPS       Y12, Y5, Y5
-	VADDPS       Y12, Y6, Y6
-	VADDPS       Y12, Y7, Y7
-	VADDPS       Y12, Y8, Y8
-	VADDPS       Y12, Y9, Y9
-	VADDPS       Y12, Y10, Y10
-	VADDPS       Y12, Y11, Y11
-	CMPB         112(AX), $0x00
-	JE           linear5
-	VMAXPS       Y0, Y12, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMAXPS       Y6, Y12, Y6
-	VMAXPS       Y7, Y12, Y7
-	VMAXPS       Y8, Y12, Y8
-	VMAXPS       Y9, Y12, Y9
-	VMAXPS       Y10, Y12, Y10
-	VMAXPS       Y11, Y12, Y11
-
-linear5:
-	MOVQ   16(AX), DI
-	TESTQ  DI, DI
-	JZ     open6
-	ADDQ   CX, DI
-	SUBQ   (AX), DI
-	VCMPPS $0x04, (DI), Y12, Y13
-	VANDPS Y13, Y0, Y0
-	VCMPPS $0x04, 32(DI), Y12, Y13
-	VANDPS Y13, Y1, Y1
-	ADDQ   48(AX), DI
-	VCMPPS $0x04, (DI), Y12, Y13
-	VANDPS Y13, Y2, Y2
-	VCMPPS $0x04, 32(DI), Y12, Y13
-	VANDPS Y13, Y3, Y3
-	ADDQ   48(AX), DI
-	VCMPPS $0x04, (DI), Y12, Y13
-	VANDPS Y13, Y4, Y4
-	VCMPPS $0x04, 32(DI), Y12, Y13
-	VANDPS Y13, Y5, Y5
-	ADDQ   48(AX), DI
-	VCMPPS $0x04, (DI), Y12, Y13
-	VANDPS Y13, Y6, Y6
-	VCMPPS $0x04, 32(DI), Y12, Y13
-	VANDPS Y13, Y7, Y7
-	ADDQ   48(AX), DI
-	VCMPPS $0x04, (DI), Y12, Y13
-	VANDPS Y13, Y8, Y8
-	VCMPPS $0x04, 32(DI), Y12, Y13
-	VANDPS Y13, Y9, Y9
-	ADDQ   48(AX), DI
-	VCMPPS $0x04, (DI), Y12, Y13
-	VANDPS Y13, Y10, Y10
-	VCMPPS $0x04, 32(DI), Y12, Y12
-	VANDPS Y12, Y11, Y11
-	ADDQ   48(AX), DI
-
-open6:
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    48(AX), CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-	ADDQ    48(AX), CX
-	VMOVUPS Y4, (CX)
-	VMOVUPS Y5, 32(CX)
-	ADDQ    48(AX), CX
-	VMOVUPS Y6, (CX)
-	VMOVUPS Y7, 32(CX)
-	ADDQ    48(AX), CX
-	VMOVUPS Y8, (CX)
-	VMOVUPS Y9, 32(CX)
-	ADDQ    48(AX), CX
-	VMOVUPS Y10, (CX)
-	VMOVUPS Y11, 32(CX)
-	ADDQ    48(AX), CX
-	SUBQ    $0x06, SI
-	JMP     tiles2
-
-lower3:
-tiles7:
-	CMPQ    SI, $0x04
-	JL      lower8
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	ADDQ    56(AX), DX
-	VMOVUPS (DX), Y2
-	VMOVUPS 32(DX), Y3
-	ADDQ    56(AX), DX
-	VMOVUPS (DX), Y4
-	VMOVUPS 32(DX), Y5
-	ADDQ    56(AX), DX
-	VMOVUPS (DX), Y6
-	VMOVUPS 32(DX), Y7
-	ADDQ    56(AX), DX
-	MOVQ    64(AX), DI
-	MOVQ    72(AX), R8
-	MOVQ    32(AX), R9
-	MOVQ    96(AX), R10
-	MOVQ    80(AX), R11
-	MOVQ    BX, R12
-	ADDQ    DI, BX
-	ADDQ    DI, BX
-	ADDQ    DI, BX
-	MOVQ    BX, R13
-	ADDQ    DI, BX
-	PCALIGN $0x20
-
-depth9:
-	VMOVUPS      (R9), Y8
-	VMOVUPS      32(R9), Y9
-	VBROADCASTSS (R12), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R12)(DI*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R12)(DI*2), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R13), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         R8, R12
-	ADDQ         R8, R13
-	ADDQ         R11, R9
-	DECQ         R10
-	JNZ          depth9
-	VXORPS       Y8, Y8, Y8
-	VADDPS       Y8, Y0, Y0
-	VADDPS       Y8, Y1, Y1
-	VADDPS       Y8, Y2, Y2
-	VADDPS       Y8, Y3, Y3
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y8, Y5, Y5
-	VADDPS       Y8, Y6, Y6
-	VADDPS       Y8, Y7, Y7
-	CMPB         112(AX), $0x00
-	JE           linear10
-	VMAXPS       Y0, Y8, Y0
-	VMAXPS       Y1, Y8, Y1
-	VMAXPS       Y2, Y8, Y2
-	VMAXPS       Y3, Y8, Y3
-	VMAXPS       Y4, Y8, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMAXPS       Y6, Y8, Y6
-	VMAXPS       Y7, Y8, Y7
-
-linear10:
-	MOVQ   16(AX), DI
-	TESTQ  DI, DI
-	JZ     open11
-	ADDQ   CX, DI
-	SUBQ   (AX), DI
-	VCMPPS $0x04, (DI), Y8, Y9
-	VANDPS Y9, Y0, Y0
-	VCMPPS $0x04, 32(DI), Y8, Y9
-	VANDPS Y9, Y1, Y1
-	ADDQ   48(AX), DI
-	VCMPPS $0x04, (DI), Y8, Y9
-	VANDPS Y9, Y2, Y2
-	VCMPPS $0x04, 32(DI), Y8, Y9
-	VANDPS Y9, Y3, Y3
-	ADDQ   48(AX), DI
-	VCMPPS $0x04, (DI), Y8, Y9
-	VANDPS Y9, Y4, Y4
-	VCMPPS $0x04, 32(DI), Y8, Y9
-	VANDPS Y9, Y5, Y5
-	ADDQ   48(AX), DI
-	VCMPPS $0x04, (DI), Y8, Y9
-	VANDPS Y9, Y6, Y6
-	VCMPPS $0x04, 32(DI), Y8, Y8
-	VANDPS Y8, Y7, Y7
-	ADDQ   48(AX), DI
-
-open11:
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    48(AX), CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-	ADDQ    48(AX), CX
-	VMOVUPS Y4, (CX)
-	VMOVUPS Y5, 32(CX)
-	ADDQ    48(AX), CX
-	VMOVUPS Y6, (CX)
-	VMOVUPS Y7, 32(CX)
-	ADDQ    48(AX), CX
-	SUBQ    $0x04, SI
-	JMP     tiles7
-
-lower8:
-tiles12:
-	CMPQ    SI, $0x02
-	JL      lower13
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	ADDQ    56(AX), DX
-	VMOVUPS (DX), Y2
-	VMOVUPS 32(DX), Y3
-	ADDQ    56(AX), DX
-	MOVQ    64(AX), DI
-	MOVQ    72(AX), R8
-	MOVQ    32(AX), R9
-	MOVQ    96(AX), R10
-	MOVQ    80(AX), R11
-	MOVQ    BX, R12
-	ADDQ    DI, BX
-	ADDQ    DI, BX
-	PCALIGN $0x20
-
-depth14:
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VBROADCASTSS (R12), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R12)(DI*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         R8, R12
-	ADDQ         R11, R9
-	DECQ         R10
-	JNZ          depth14
-	VXORPS       Y4, Y4, Y4
-	VADDPS       Y4, Y0, Y0
-	VADDPS       Y4, Y1, Y1
-	VADDPS       Y4, Y2, Y2
-	VADDPS       Y4, Y3, Y3
-	CMPB         112(AX), $0x00
-	JE           linear15
-	VMAXPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMAXPS       Y3, Y4, Y3
-
-linear15:
-	MOVQ   16(AX), DI
-	TESTQ  DI, DI
-	JZ     open16
-	ADDQ   CX, DI
-	SUBQ   (AX), DI
-	VCMPPS $0x04, (DI), Y4, Y5
-	VANDPS Y5, Y0, Y0
-	VCMPPS $0x04, 32(DI), Y4, Y5
-	VANDPS Y5, Y1, Y1
-	ADDQ   48(AX), DI
-	VCMPPS $0x04, (DI), Y4, Y5
-	VANDPS Y5, Y2, Y2
-	VCMPPS $0x04, 32(DI), Y4, Y4
-	VANDPS Y4, Y3, Y3
-	ADDQ   48(AX), DI
-
-open16:
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    48(AX), CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-	ADDQ    48(AX), CX
-	SUBQ    $0x02, SI
-	JMP     tiles12
-
-lower13:
-tiles17:
-	CMPQ    SI, $0x01
-	JL      lower18
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	ADDQ    56(AX), DX
-	MOVQ    64(AX), DI
-	MOVQ    72(AX), R8
-	MOVQ    32(AX), R9
-	MOVQ    96(AX), R10
-	MOVQ    80(AX), R11
-	MOVQ    BX, R12
-	ADDQ    DI, BX
-	PCALIGN $0x20
-
-depth19:
-	VMOVUPS      (R9), Y2
-	VMOVUPS      32(R9), Y3
-	VBROADCASTSS (R12), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         R8, R12
-	ADDQ         R11, R9
-	DECQ         R10
-	JNZ          depth19
-	VXORPS       Y2, Y2, Y2
-	VADDPS       Y2, Y0, Y0
-	VADDPS       Y2, Y1, Y1
-	CMPB         112(AX), $0x00
-	JE           linear20
-	VMAXPS       Y0, Y2, Y0
-	VMAXPS       Y1, Y2, Y1
-
-linear20:
-	MOVQ   16(AX), DI
-	TESTQ  DI, DI
-	JZ     open21
-	ADDQ   CX, DI
-	SUBQ   (AX), DI
-	VCMPPS $0x04, (DI), Y2, Y3
-	VANDPS Y3, Y0, Y0
-	VCMPPS $0x04, 32(DI), Y2, Y2
-	VANDPS Y2, Y1, Y1
-	ADDQ   48(AX), DI
-
-open21:
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    48(AX), CX
-	SUBQ    $0x01, SI
-	JMP     tiles17
-
-lower18:
-	VZEROUPPER
-	RET
-
-narrow1:
-tiles22:
-	CMPQ    SI, $0x08
-	JL      lower23
+	JL      lower4
 	VMOVUPS (DX), Y0
 	ADDQ    56(AX), DX
 	VMOVUPS (DX), Y1
@@ -445,7 +55,7 @@ tiles22:
 	ADDQ    DI, BX
 	PCALIGN $0x20
 
-depth24:
+depth5:
 	VMOVUPS      (R9), Y8
 	VBROADCASTSS (R12), Y9
 	VFMADD231PS  Y8, Y9, Y0
@@ -468,7 +78,7 @@ depth24:
 	ADDQ         R8, R14
 	ADDQ         R11, R9
 	DECQ         R10
-	JNZ          depth24
+	JNZ          depth5
 	VXORPS       Y8, Y8, Y8
 	VADDPS       Y8, Y0, Y0
 	VADDPS       Y8, Y1, Y1
@@ -479,7 +89,7 @@ depth24:
 	VADDPS       Y8, Y6, Y6
 	VADDPS       Y8, Y7, Y7
 	CMPB         112(AX), $0x00
-	JE           linear25
+	JE           linear6
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
 	VMAXPS       Y2, Y8, Y2
@@ -489,10 +99,10 @@ depth24:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 
-linear25:
+linear6:
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JZ     open26
+	JZ     open7
 	ADDQ   CX, DI
 	SUBQ   (AX), DI
 	VCMPPS $0x04, (DI), Y8, Y9
@@ -520,7 +130,7 @@ linear25:
 	VANDPS Y8, Y7, Y7
 	ADDQ   48(AX), DI
 
-open26:
+open7:
 	VMOVUPS Y0, (CX)
 	ADDQ    48(AX), CX
 	VMOVUPS Y1, (CX)
@@ -538,12 +148,12 @@ open26:
 	VMOVUPS Y7, (CX)
 	ADDQ    48(AX), CX
 	SUBQ    $0x08, SI
-	JMP     tiles22
+	JMP     tiles3
 
-lower23:
-tiles27:
+lower4:
+tiles8:
 	CMPQ    SI, $0x04
-	JL      lower28
+	JL      lower9
 	VMOVUPS (DX), Y0
 	ADDQ    56(AX), DX
 	VMOVUPS (DX), Y1
@@ -565,7 +175,7 @@ tiles27:
 	ADDQ    DI, BX
 	PCALIGN $0x20
 
-depth29:
+depth10:
 	VMOVUPS      (R9), Y4
 	VBROADCASTSS (R12), Y5
 	VFMADD231PS  Y4, Y5, Y0
@@ -579,23 +189,23 @@ depth29:
 	ADDQ         R8, R13
 	ADDQ         R11, R9
 	DECQ         R10
-	JNZ          depth29
+	JNZ          depth10
 	VXORPS       Y4, Y4, Y4
 	VADDPS       Y4, Y0, Y0
 	VADDPS       Y4, Y1, Y1
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y4, Y3, Y3
 	CMPB         112(AX), $0x00
-	JE           linear30
+	JE           linear11
 	VMAXPS       Y0, Y4, Y0
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 
-linear30:
+linear11:
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JZ     open31
+	JZ     open12
 	ADDQ   CX, DI
 	SUBQ   (AX), DI
 	VCMPPS $0x04, (DI), Y4, Y5
@@ -611,7 +221,7 @@ linear30:
 	VANDPS Y4, Y3, Y3
 	ADDQ   48(AX), DI
 
-open31:
+open12:
 	VMOVUPS Y0, (CX)
 	ADDQ    48(AX), CX
 	VMOVUPS Y1, (CX)
@@ -621,12 +231,12 @@ open31:
 	VMOVUPS Y3, (CX)
 	ADDQ    48(AX), CX
 	SUBQ    $0x04, SI
-	JMP     tiles27
+	JMP     tiles8
 
-lower28:
-tiles32:
+lower9:
+tiles13:
 	CMPQ    SI, $0x02
-	JL      lower33
+	JL      lower14
 	VMOVUPS (DX), Y0
 	ADDQ    56(AX), DX
 	VMOVUPS (DX), Y1
@@ -641,7 +251,7 @@ tiles32:
 	ADDQ    DI, BX
 	PCALIGN $0x20
 
-depth34:
+depth15:
 	VMOVUPS      (R9), Y2
 	VBROADCASTSS (R12), Y3
 	VFMADD231PS  Y2, Y3, Y0
@@ -650,19 +260,19 @@ depth34:
 	ADDQ         R8, R12
 	ADDQ         R11, R9
 	DECQ         R10
-	JNZ          depth34
+	JNZ          depth15
 	VXORPS       Y2, Y2, Y2
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y2, Y1, Y1
 	CMPB         112(AX), $0x00
-	JE           linear35
+	JE           linear16
 	VMAXPS       Y0, Y2, Y0
 	VMAXPS       Y1, Y2, Y1
 
-linear35:
+linear16:
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JZ     open36
+	JZ     open17
 	ADDQ   CX, DI
 	SUBQ   (AX), DI
 	VCMPPS $0x04, (DI), Y2, Y3
@@ -672,18 +282,18 @@ linear35:
 	VANDPS Y2, Y1, Y1
 	ADDQ   48(AX), DI
 
-open36:
+open17:
 	VMOVUPS Y0, (CX)
 	ADDQ    48(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    48(AX), CX
 	SUBQ    $0x02, SI
-	JMP     tiles32
+	JMP     tiles13
 
-lower33:
-tiles37:
+lower14:
+tiles18:
 	CMPQ    SI, $0x01
-	JL      lower38
+	JL      lower19
 	VMOVUPS (DX), Y0
 	ADDQ    56(AX), DX
 	MOVQ    64(AX), DI
@@ -695,42 +305,4206 @@ tiles37:
 	ADDQ    DI, BX
 	PCALIGN $0x20
 
-depth39:
+depth20:
 	VMOVUPS      (R9), Y1
 	VBROADCASTSS (R12), Y2
 	VFMADD231PS  Y1, Y2, Y0
 	ADDQ         R8, R12
 	ADDQ         R11, R9
 	DECQ         R10
-	JNZ          depth39
+	JNZ          depth20
 	VXORPS       Y1, Y1, Y1
 	VADDPS       Y1, Y0, Y0
 	CMPB         112(AX), $0x00
-	JE           linear40
+	JE           linear21
 	VMAXPS       Y0, Y1, Y0
 
-linear40:
+linear21:
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JZ     open41
+	JZ     open22
 	ADDQ   CX, DI
 	SUBQ   (AX), DI
 	VCMPPS $0x04, (DI), Y1, Y1
 	VANDPS Y1, Y0, Y0
 	ADDQ   48(AX), DI
 
-open41:
+open22:
 	VMOVUPS Y0, (CX)
 	ADDQ    48(AX), CX
 	SUBQ    $0x01, SI
-	JMP     tiles37
+	JMP     tiles18
 
-lower38:
+lower19:
+	VZEROUPPER
+	RET
+
+above2:
+tiles23:
+	CMPQ    SI, $0x06
+	JL      lower24
+	CMPQ    SI, $0x08
+	JE      lower24
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Y4
+	VMOVUPS 32(DX), Y5
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Y6
+	VMOVUPS 32(DX), Y7
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Y8
+	VMOVUPS 32(DX), Y9
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Y10
+	VMOVUPS 32(DX), Y11
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R13
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth25:
+	VMOVUPS      (R9), Y12
+	VMOVUPS      32(R9), Y13
+	VBROADCASTSS (R12), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R12)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R12)(DI*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R13), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R13)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R13)(DI*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         R8, R12
+	ADDQ         R8, R13
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth25
+	VXORPS       Y12, Y12, Y12
+	VADDPS       Y12, Y0, Y0
+	VADDPS       Y12, Y1, Y1
+	VADDPS       Y12, Y2, Y2
+	VADDPS       Y12, Y3, Y3
+	VADDPS       Y12, Y4, Y4
+	VADDPS       Y12, Y5, Y5
+	VADDPS       Y12, Y6, Y6
+	VADDPS       Y12, Y7, Y7
+	VADDPS       Y12, Y8, Y8
+	VADDPS       Y12, Y9, Y9
+	VADDPS       Y12, Y10, Y10
+	VADDPS       Y12, Y11, Y11
+	CMPB         112(AX), $0x00
+	JE           linear26
+	VMAXPS       Y0, Y12, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMAXPS       Y4, Y12, Y4
+	VMAXPS       Y5, Y12, Y5
+	VMAXPS       Y6, Y12, Y6
+	VMAXPS       Y7, Y12, Y7
+	VMAXPS       Y8, Y12, Y8
+	VMAXPS       Y9, Y12, Y9
+	VMAXPS       Y10, Y12, Y10
+	VMAXPS       Y11, Y12, Y11
+
+linear26:
+	MOVQ   16(AX), DI
+	TESTQ  DI, DI
+	JZ     open27
+	ADDQ   CX, DI
+	SUBQ   (AX), DI
+	VCMPPS $0x04, (DI), Y12, Y13
+	VANDPS Y13, Y0, Y0
+	VCMPPS $0x04, 32(DI), Y12, Y13
+	VANDPS Y13, Y1, Y1
+	ADDQ   48(AX), DI
+	VCMPPS $0x04, (DI), Y12, Y13
+	VANDPS Y13, Y2, Y2
+	VCMPPS $0x04, 32(DI), Y12, Y13
+	VANDPS Y13, Y3, Y3
+	ADDQ   48(AX), DI
+	VCMPPS $0x04, (DI), Y12, Y13
+	VANDPS Y13, Y4, Y4
+	VCMPPS $0x04, 32(DI), Y12, Y13
+	VANDPS Y13, Y5, Y5
+	ADDQ   48(AX), DI
+	VCMPPS $0x04, (DI), Y12, Y13
+	VANDPS Y13, Y6, Y6
+	VCMPPS $0x04, 32(DI), Y12, Y13
+	VANDPS Y13, Y7, Y7
+	ADDQ   48(AX), DI
+	VCMPPS $0x04, (DI), Y12, Y13
+	VANDPS Y13, Y8, Y8
+	VCMPPS $0x04, 32(DI), Y12, Y13
+	VANDPS Y13, Y9, Y9
+	ADDQ   48(AX), DI
+	VCMPPS $0x04, (DI), Y12, Y13
+	VANDPS Y13, Y10, Y10
+	VCMPPS $0x04, 32(DI), Y12, Y12
+	VANDPS Y12, Y11, Y11
+	ADDQ   48(AX), DI
+
+open27:
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y9, 32(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Y10, (CX)
+	VMOVUPS Y11, 32(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x06, SI
+	JMP     tiles23
+
+lower24:
+tiles28:
+	CMPQ    SI, $0x04
+	JL      lower29
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Y4
+	VMOVUPS 32(DX), Y5
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Y6
+	VMOVUPS 32(DX), Y7
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R13
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth30:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSS (R12), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (R12)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (R12)(DI*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R13), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         R8, R12
+	ADDQ         R8, R13
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth30
+	VXORPS       Y8, Y8, Y8
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y8, Y1, Y1
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y8, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y8, Y5, Y5
+	VADDPS       Y8, Y6, Y6
+	VADDPS       Y8, Y7, Y7
+	CMPB         112(AX), $0x00
+	JE           linear31
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+linear31:
+	MOVQ   16(AX), DI
+	TESTQ  DI, DI
+	JZ     open32
+	ADDQ   CX, DI
+	SUBQ   (AX), DI
+	VCMPPS $0x04, (DI), Y8, Y9
+	VANDPS Y9, Y0, Y0
+	VCMPPS $0x04, 32(DI), Y8, Y9
+	VANDPS Y9, Y1, Y1
+	ADDQ   48(AX), DI
+	VCMPPS $0x04, (DI), Y8, Y9
+	VANDPS Y9, Y2, Y2
+	VCMPPS $0x04, 32(DI), Y8, Y9
+	VANDPS Y9, Y3, Y3
+	ADDQ   48(AX), DI
+	VCMPPS $0x04, (DI), Y8, Y9
+	VANDPS Y9, Y4, Y4
+	VCMPPS $0x04, 32(DI), Y8, Y9
+	VANDPS Y9, Y5, Y5
+	ADDQ   48(AX), DI
+	VCMPPS $0x04, (DI), Y8, Y9
+	VANDPS Y9, Y6, Y6
+	VCMPPS $0x04, 32(DI), Y8, Y8
+	VANDPS Y8, Y7, Y7
+	ADDQ   48(AX), DI
+
+open32:
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x04, SI
+	JMP     tiles28
+
+lower29:
+tiles33:
+	CMPQ    SI, $0x02
+	JL      lower34
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth35:
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VBROADCASTSS (R12), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R12)(DI*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         R8, R12
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth35
+	VXORPS       Y4, Y4, Y4
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y4, Y1, Y1
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y4, Y3, Y3
+	CMPB         112(AX), $0x00
+	JE           linear36
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+
+linear36:
+	MOVQ   16(AX), DI
+	TESTQ  DI, DI
+	JZ     open37
+	ADDQ   CX, DI
+	SUBQ   (AX), DI
+	VCMPPS $0x04, (DI), Y4, Y5
+	VANDPS Y5, Y0, Y0
+	VCMPPS $0x04, 32(DI), Y4, Y5
+	VANDPS Y5, Y1, Y1
+	ADDQ   48(AX), DI
+	VCMPPS $0x04, (DI), Y4, Y5
+	VANDPS Y5, Y2, Y2
+	VCMPPS $0x04, 32(DI), Y4, Y4
+	VANDPS Y4, Y3, Y3
+	ADDQ   48(AX), DI
+
+open37:
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x02, SI
+	JMP     tiles33
+
+lower34:
+tiles38:
+	CMPQ    SI, $0x01
+	JL      lower39
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth40:
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VBROADCASTSS (R12), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         R8, R12
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth40
+	VXORPS       Y2, Y2, Y2
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y2, Y1, Y1
+	CMPB         112(AX), $0x00
+	JE           linear41
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y1
+
+linear41:
+	MOVQ   16(AX), DI
+	TESTQ  DI, DI
+	JZ     open42
+	ADDQ   CX, DI
+	SUBQ   (AX), DI
+	VCMPPS $0x04, (DI), Y2, Y3
+	VANDPS Y3, Y0, Y0
+	VCMPPS $0x04, 32(DI), Y2, Y2
+	VANDPS Y2, Y1, Y1
+	ADDQ   48(AX), DI
+
+open42:
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x01, SI
+	JMP     tiles38
+
+lower39:
+	VZEROUPPER
+	RET
+
+avx512_1:
+	MOVQ 104(AX), DI
+	CMPQ DI, $0x04
+	JG   above43
+	CMPQ DI, $0x02
+	JG   above44
+	CMPQ DI, $0x01
+	JG   above45
+
+tiles46:
+	CMPQ    SI, $0x08
+	JL      lower47
+	VMOVUPS (DX), Y0
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Y1
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Y2
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Y3
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Y4
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Y5
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Y6
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Y7
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R13
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R14
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth48:
+	VMOVUPS      (R9), Y8
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS (R12)(DI*1), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VBROADCASTSS (R12)(DI*2), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (R13), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS (R13)(DI*1), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS (R13)(DI*2), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VBROADCASTSS (R14), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS (R14)(DI*1), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	ADDQ         R8, R12
+	ADDQ         R8, R13
+	ADDQ         R8, R14
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth48
+	VXORPS       Z8, Z8, Z8
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y8, Y1, Y1
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y8, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y8, Y5, Y5
+	VADDPS       Y8, Y6, Y6
+	VADDPS       Y8, Y7, Y7
+	CMPB         112(AX), $0x00
+	JE           linear49
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+linear49:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open50
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Y8, K1
+	VMOVAPS.Z Y0, K1, Y0
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Y8, K1
+	VMOVAPS.Z Y1, K1, Y1
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Y8, K1
+	VMOVAPS.Z Y2, K1, Y2
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Y8, K1
+	VMOVAPS.Z Y3, K1, Y3
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Y8, K1
+	VMOVAPS.Z Y4, K1, Y4
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Y8, K1
+	VMOVAPS.Z Y5, K1, Y5
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Y8, K1
+	VMOVAPS.Z Y6, K1, Y6
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Y8, K1
+	VMOVAPS.Z Y7, K1, Y7
+	ADDQ      48(AX), DI
+
+open50:
+	VMOVUPS Y0, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Y3, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Y4, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Y5, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Y6, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Y7, (CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x08, SI
+	JMP     tiles46
+
+lower47:
+tiles51:
+	CMPQ    SI, $0x04
+	JL      lower52
+	VMOVUPS (DX), Y0
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Y1
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Y2
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Y3
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R13
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth53:
+	VMOVUPS      (R9), Y4
+	VBROADCASTSS (R12), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS (R12)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (R12)(DI*2), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (R13), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         R8, R12
+	ADDQ         R8, R13
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth53
+	VXORPS       Z4, Z4, Z4
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y4, Y1, Y1
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y4, Y3, Y3
+	CMPB         112(AX), $0x00
+	JE           linear54
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+
+linear54:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open55
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Y4, K1
+	VMOVAPS.Z Y0, K1, Y0
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Y4, K1
+	VMOVAPS.Z Y1, K1, Y1
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Y4, K1
+	VMOVAPS.Z Y2, K1, Y2
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Y4, K1
+	VMOVAPS.Z Y3, K1, Y3
+	ADDQ      48(AX), DI
+
+open55:
+	VMOVUPS Y0, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Y3, (CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x04, SI
+	JMP     tiles51
+
+lower52:
+tiles56:
+	CMPQ    SI, $0x02
+	JL      lower57
+	VMOVUPS (DX), Y0
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Y1
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth58:
+	VMOVUPS      (R9), Y2
+	VBROADCASTSS (R12), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VBROADCASTSS (R12)(DI*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	ADDQ         R8, R12
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth58
+	VXORPS       Z2, Z2, Z2
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y2, Y1, Y1
+	CMPB         112(AX), $0x00
+	JE           linear59
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y1
+
+linear59:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open60
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Y2, K1
+	VMOVAPS.Z Y0, K1, Y0
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Y2, K1
+	VMOVAPS.Z Y1, K1, Y1
+	ADDQ      48(AX), DI
+
+open60:
+	VMOVUPS Y0, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x02, SI
+	JMP     tiles56
+
+lower57:
+tiles61:
+	CMPQ    SI, $0x01
+	JL      lower62
+	VMOVUPS (DX), Y0
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth63:
+	VMOVUPS      (R9), Y1
+	VBROADCASTSS (R12), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	ADDQ         R8, R12
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth63
+	VXORPS       Z1, Z1, Z1
+	VADDPS       Y1, Y0, Y0
+	CMPB         112(AX), $0x00
+	JE           linear64
+	VMAXPS       Y0, Y1, Y0
+
+linear64:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open65
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Y1, K1
+	VMOVAPS.Z Y0, K1, Y0
+	ADDQ      48(AX), DI
+
+open65:
+	VMOVUPS Y0, (CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x01, SI
+	JMP     tiles61
+
+lower62:
+	VZEROUPPER
+	RET
+
+above45:
+tiles66:
+	CMPQ    SI, $0x08
+	JL      lower67
+	VMOVUPS (DX), Z0
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z1
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z2
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z3
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z4
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z5
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z6
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z7
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R13
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R14
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth68:
+	VMOVUPS      (R9), Z8
+	VBROADCASTSS (R12), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS (R12)(DI*1), Z9
+	VFMADD231PS  Z8, Z9, Z1
+	VBROADCASTSS (R12)(DI*2), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (R13), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	VBROADCASTSS (R13)(DI*1), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS (R13)(DI*2), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	VBROADCASTSS (R14), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS (R14)(DI*1), Z9
+	VFMADD231PS  Z8, Z9, Z7
+	ADDQ         R8, R12
+	ADDQ         R8, R13
+	ADDQ         R8, R14
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth68
+	VXORPS       Z8, Z8, Z8
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z8, Z1, Z1
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z8, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z8, Z5, Z5
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Z8, Z7, Z7
+	CMPB         112(AX), $0x00
+	JE           linear69
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+
+linear69:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open70
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z8, K1
+	VMOVAPS.Z Z0, K1, Z0
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z8, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z8, K1
+	VMOVAPS.Z Z2, K1, Z2
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z8, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z8, K1
+	VMOVAPS.Z Z4, K1, Z4
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z8, K1
+	VMOVAPS.Z Z5, K1, Z5
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z8, K1
+	VMOVAPS.Z Z6, K1, Z6
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z8, K1
+	VMOVAPS.Z Z7, K1, Z7
+	ADDQ      48(AX), DI
+
+open70:
+	VMOVUPS Z0, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z1, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z2, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z3, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z4, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z5, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z6, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z7, (CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x08, SI
+	JMP     tiles66
+
+lower67:
+tiles71:
+	CMPQ    SI, $0x04
+	JL      lower72
+	VMOVUPS (DX), Z0
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z1
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z2
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z3
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R13
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth73:
+	VMOVUPS      (R9), Z4
+	VBROADCASTSS (R12), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (R12)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R12)(DI*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (R13), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         R8, R12
+	ADDQ         R8, R13
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth73
+	VXORPS       Z4, Z4, Z4
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z4, Z1, Z1
+	VADDPS       Z4, Z2, Z2
+	VADDPS       Z4, Z3, Z3
+	CMPB         112(AX), $0x00
+	JE           linear74
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+linear74:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open75
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z4, K1
+	VMOVAPS.Z Z0, K1, Z0
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z4, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z4, K1
+	VMOVAPS.Z Z2, K1, Z2
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z4, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      48(AX), DI
+
+open75:
+	VMOVUPS Z0, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z1, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z2, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z3, (CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x04, SI
+	JMP     tiles71
+
+lower72:
+tiles76:
+	CMPQ    SI, $0x02
+	JL      lower77
+	VMOVUPS (DX), Z0
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z1
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth78:
+	VMOVUPS      (R9), Z2
+	VBROADCASTSS (R12), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (R12)(DI*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         R8, R12
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth78
+	VXORPS       Z2, Z2, Z2
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z2, Z1, Z1
+	CMPB         112(AX), $0x00
+	JE           linear79
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+
+linear79:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open80
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z2, K1
+	VMOVAPS.Z Z0, K1, Z0
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z2, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      48(AX), DI
+
+open80:
+	VMOVUPS Z0, (CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z1, (CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x02, SI
+	JMP     tiles76
+
+lower77:
+tiles81:
+	CMPQ    SI, $0x01
+	JL      lower82
+	VMOVUPS (DX), Z0
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth83:
+	VMOVUPS      (R9), Z1
+	VBROADCASTSS (R12), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	ADDQ         R8, R12
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth83
+	VXORPS       Z1, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	CMPB         112(AX), $0x00
+	JE           linear84
+	VMAXPS       Z0, Z1, Z0
+
+linear84:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open85
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z1, K1
+	VMOVAPS.Z Z0, K1, Z0
+	ADDQ      48(AX), DI
+
+open85:
+	VMOVUPS Z0, (CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x01, SI
+	JMP     tiles81
+
+lower82:
+	VZEROUPPER
+	RET
+
+above44:
+	CMPQ DI, $0x03
+	JG   above86
+
+tiles87:
+	CMPQ    SI, $0x08
+	JL      lower88
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Y1
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Y3
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Y5
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Y7
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Y9
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z10
+	VMOVUPS 64(DX), Y11
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z12
+	VMOVUPS 64(DX), Y13
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z14
+	VMOVUPS 64(DX), Y15
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R13
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R14
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth89:
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Y17
+	VBROADCASTSS (R12), Z18
+	VFMADD231PS  Z16, Z18, Z0
+	VFMADD231PS  Y17, Y18, Y1
+	VBROADCASTSS (R12)(DI*1), Z18
+	VFMADD231PS  Z16, Z18, Z2
+	VFMADD231PS  Y17, Y18, Y3
+	VBROADCASTSS (R12)(DI*2), Z18
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Y17, Y18, Y5
+	VBROADCASTSS (R13), Z18
+	VFMADD231PS  Z16, Z18, Z6
+	VFMADD231PS  Y17, Y18, Y7
+	VBROADCASTSS (R13)(DI*1), Z18
+	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Y17, Y18, Y9
+	VBROADCASTSS (R13)(DI*2), Z18
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Y17, Y18, Y11
+	VBROADCASTSS (R14), Z18
+	VFMADD231PS  Z16, Z18, Z12
+	VFMADD231PS  Y17, Y18, Y13
+	VBROADCASTSS (R14)(DI*1), Z18
+	VFMADD231PS  Z16, Z18, Z14
+	VFMADD231PS  Y17, Y18, Y15
+	ADDQ         R8, R12
+	ADDQ         R8, R13
+	ADDQ         R8, R14
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth89
+	VXORPS       Z16, Z16, Z16
+	VADDPS       Z16, Z0, Z0
+	VADDPS       Y16, Y1, Y1
+	VADDPS       Z16, Z2, Z2
+	VADDPS       Y16, Y3, Y3
+	VADDPS       Z16, Z4, Z4
+	VADDPS       Y16, Y5, Y5
+	VADDPS       Z16, Z6, Z6
+	VADDPS       Y16, Y7, Y7
+	VADDPS       Z16, Z8, Z8
+	VADDPS       Y16, Y9, Y9
+	VADDPS       Z16, Z10, Z10
+	VADDPS       Y16, Y11, Y11
+	VADDPS       Z16, Z12, Z12
+	VADDPS       Y16, Y13, Y13
+	VADDPS       Z16, Z14, Z14
+	VADDPS       Y16, Y15, Y15
+	CMPB         112(AX), $0x00
+	JE           linear90
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Y1, Y16, Y1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Y3, Y16, Y3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Y5, Y16, Y5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Y7, Y16, Y7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Y9, Y16, Y9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Y11, Y16, Y11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Y13, Y16, Y13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Y15, Y16, Y15
+
+linear90:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open91
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Y16, K1
+	VMOVAPS.Z Y1, K1, Y1
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 64(DI), Y16, K1
+	VMOVAPS.Z Y3, K1, Y3
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 64(DI), Y16, K1
+	VMOVAPS.Z Y5, K1, Y5
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x04, 64(DI), Y16, K1
+	VMOVAPS.Z Y7, K1, Y7
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z8, K1, Z8
+	VCMPPS    $0x04, 64(DI), Y16, K1
+	VMOVAPS.Z Y9, K1, Y9
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z10, K1, Z10
+	VCMPPS    $0x04, 64(DI), Y16, K1
+	VMOVAPS.Z Y11, K1, Y11
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z12, K1, Z12
+	VCMPPS    $0x04, 64(DI), Y16, K1
+	VMOVAPS.Z Y13, K1, Y13
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z14, K1, Z14
+	VCMPPS    $0x04, 64(DI), Y16, K1
+	VMOVAPS.Z Y15, K1, Y15
+	ADDQ      48(AX), DI
+
+open91:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Y1, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Y3, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Y5, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Y7, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Y9, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z10, (CX)
+	VMOVUPS Y11, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Y13, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z14, (CX)
+	VMOVUPS Y15, 64(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x08, SI
+	JMP     tiles87
+
+lower88:
+tiles92:
+	CMPQ    SI, $0x04
+	JL      lower93
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Y1
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Y3
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Y5
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Y7
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R13
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth94:
+	VMOVUPS      (R9), Z8
+	VMOVUPS      64(R9), Y9
+	VBROADCASTSS (R12), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (R12)(DI*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (R12)(DI*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R13), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         R8, R12
+	ADDQ         R8, R13
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth94
+	VXORPS       Z8, Z8, Z8
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Y8, Y1, Y1
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Y8, Y3, Y3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Y8, Y5, Y5
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Y8, Y7, Y7
+	CMPB         112(AX), $0x00
+	JE           linear95
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Y7, Y8, Y7
+
+linear95:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open96
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z8, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Y8, K1
+	VMOVAPS.Z Y1, K1, Y1
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z8, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 64(DI), Y8, K1
+	VMOVAPS.Z Y3, K1, Y3
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z8, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 64(DI), Y8, K1
+	VMOVAPS.Z Y5, K1, Y5
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z8, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x04, 64(DI), Y8, K1
+	VMOVAPS.Z Y7, K1, Y7
+	ADDQ      48(AX), DI
+
+open96:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Y1, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Y3, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Y5, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Y7, 64(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x04, SI
+	JMP     tiles92
+
+lower93:
+tiles97:
+	CMPQ    SI, $0x02
+	JL      lower98
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Y1
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Y3
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth99:
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Y5
+	VBROADCASTSS (R12), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R12)(DI*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         R8, R12
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth99
+	VXORPS       Z4, Z4, Z4
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Y4, Y1, Y1
+	VADDPS       Z4, Z2, Z2
+	VADDPS       Y4, Y3, Y3
+	CMPB         112(AX), $0x00
+	JE           linear100
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Y3, Y4, Y3
+
+linear100:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open101
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z4, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Y4, K1
+	VMOVAPS.Z Y1, K1, Y1
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z4, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 64(DI), Y4, K1
+	VMOVAPS.Z Y3, K1, Y3
+	ADDQ      48(AX), DI
+
+open101:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Y1, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Y3, 64(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x02, SI
+	JMP     tiles97
+
+lower98:
+tiles102:
+	CMPQ    SI, $0x01
+	JL      lower103
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Y1
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth104:
+	VMOVUPS      (R9), Z2
+	VMOVUPS      64(R9), Y3
+	VBROADCASTSS (R12), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         R8, R12
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth104
+	VXORPS       Z2, Z2, Z2
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Y2, Y1, Y1
+	CMPB         112(AX), $0x00
+	JE           linear105
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Y1, Y2, Y1
+
+linear105:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open106
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z2, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Y2, K1
+	VMOVAPS.Z Y1, K1, Y1
+	ADDQ      48(AX), DI
+
+open106:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Y1, 64(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x01, SI
+	JMP     tiles102
+
+lower103:
+	VZEROUPPER
+	RET
+
+above86:
+tiles107:
+	CMPQ    SI, $0x08
+	JL      lower108
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Z3
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Z9
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z10
+	VMOVUPS 64(DX), Z11
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z12
+	VMOVUPS 64(DX), Z13
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z14
+	VMOVUPS 64(DX), Z15
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R13
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R14
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth109:
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VBROADCASTSS (R12), Z18
+	VFMADD231PS  Z16, Z18, Z0
+	VFMADD231PS  Z17, Z18, Z1
+	VBROADCASTSS (R12)(DI*1), Z18
+	VFMADD231PS  Z16, Z18, Z2
+	VFMADD231PS  Z17, Z18, Z3
+	VBROADCASTSS (R12)(DI*2), Z18
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS (R13), Z18
+	VFMADD231PS  Z16, Z18, Z6
+	VFMADD231PS  Z17, Z18, Z7
+	VBROADCASTSS (R13)(DI*1), Z18
+	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Z17, Z18, Z9
+	VBROADCASTSS (R13)(DI*2), Z18
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS (R14), Z18
+	VFMADD231PS  Z16, Z18, Z12
+	VFMADD231PS  Z17, Z18, Z13
+	VBROADCASTSS (R14)(DI*1), Z18
+	VFMADD231PS  Z16, Z18, Z14
+	VFMADD231PS  Z17, Z18, Z15
+	ADDQ         R8, R12
+	ADDQ         R8, R13
+	ADDQ         R8, R14
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth109
+	VXORPS       Z16, Z16, Z16
+	VADDPS       Z16, Z0, Z0
+	VADDPS       Z16, Z1, Z1
+	VADDPS       Z16, Z2, Z2
+	VADDPS       Z16, Z3, Z3
+	VADDPS       Z16, Z4, Z4
+	VADDPS       Z16, Z5, Z5
+	VADDPS       Z16, Z6, Z6
+	VADDPS       Z16, Z7, Z7
+	VADDPS       Z16, Z8, Z8
+	VADDPS       Z16, Z9, Z9
+	VADDPS       Z16, Z10, Z10
+	VADDPS       Z16, Z11, Z11
+	VADDPS       Z16, Z12, Z12
+	VADDPS       Z16, Z13, Z13
+	VADDPS       Z16, Z14, Z14
+	VADDPS       Z16, Z15, Z15
+	CMPB         112(AX), $0x00
+	JE           linear110
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+
+linear110:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open111
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Z16, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 64(DI), Z16, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 64(DI), Z16, K1
+	VMOVAPS.Z Z5, K1, Z5
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x04, 64(DI), Z16, K1
+	VMOVAPS.Z Z7, K1, Z7
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z8, K1, Z8
+	VCMPPS    $0x04, 64(DI), Z16, K1
+	VMOVAPS.Z Z9, K1, Z9
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z10, K1, Z10
+	VCMPPS    $0x04, 64(DI), Z16, K1
+	VMOVAPS.Z Z11, K1, Z11
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z12, K1, Z12
+	VCMPPS    $0x04, 64(DI), Z16, K1
+	VMOVAPS.Z Z13, K1, Z13
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z14, K1, Z14
+	VCMPPS    $0x04, 64(DI), Z16, K1
+	VMOVAPS.Z Z15, K1, Z15
+	ADDQ      48(AX), DI
+
+open111:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z10, (CX)
+	VMOVUPS Z11, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z14, (CX)
+	VMOVUPS Z15, 64(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x08, SI
+	JMP     tiles107
+
+lower108:
+tiles112:
+	CMPQ    SI, $0x04
+	JL      lower113
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Z3
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R13
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth114:
+	VMOVUPS      (R9), Z8
+	VMOVUPS      64(R9), Z9
+	VBROADCASTSS (R12), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (R12)(DI*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R12)(DI*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R13), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         R8, R12
+	ADDQ         R8, R13
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth114
+	VXORPS       Z8, Z8, Z8
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z8, Z1, Z1
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z8, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z8, Z5, Z5
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Z8, Z7, Z7
+	CMPB         112(AX), $0x00
+	JE           linear115
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+
+linear115:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open116
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z8, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Z8, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z8, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 64(DI), Z8, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z8, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 64(DI), Z8, K1
+	VMOVAPS.Z Z5, K1, Z5
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z8, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x04, 64(DI), Z8, K1
+	VMOVAPS.Z Z7, K1, Z7
+	ADDQ      48(AX), DI
+
+open116:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x04, SI
+	JMP     tiles112
+
+lower113:
+tiles117:
+	CMPQ    SI, $0x02
+	JL      lower118
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Z3
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth119:
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VBROADCASTSS (R12), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R12)(DI*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         R8, R12
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth119
+	VXORPS       Z4, Z4, Z4
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z4, Z1, Z1
+	VADDPS       Z4, Z2, Z2
+	VADDPS       Z4, Z3, Z3
+	CMPB         112(AX), $0x00
+	JE           linear120
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+linear120:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open121
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z4, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Z4, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z4, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 64(DI), Z4, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      48(AX), DI
+
+open121:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x02, SI
+	JMP     tiles117
+
+lower118:
+tiles122:
+	CMPQ    SI, $0x01
+	JL      lower123
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth124:
+	VMOVUPS      (R9), Z2
+	VMOVUPS      64(R9), Z3
+	VBROADCASTSS (R12), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         R8, R12
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth124
+	VXORPS       Z2, Z2, Z2
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z2, Z1, Z1
+	CMPB         112(AX), $0x00
+	JE           linear125
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+
+linear125:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open126
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z2, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Z2, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      48(AX), DI
+
+open126:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x01, SI
+	JMP     tiles122
+
+lower123:
+	VZEROUPPER
+	RET
+
+above43:
+	CMPQ DI, $0x06
+	JG   above127
+	CMPQ DI, $0x05
+	JG   above128
+
+tiles129:
+	CMPQ    SI, $0x08
+	JL      lower130
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Y2
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z3
+	VMOVUPS 64(DX), Z4
+	VMOVUPS 128(DX), Y5
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Y8
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z9
+	VMOVUPS 64(DX), Z10
+	VMOVUPS 128(DX), Y11
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z12
+	VMOVUPS 64(DX), Z13
+	VMOVUPS 128(DX), Y14
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z15
+	VMOVUPS 64(DX), Z16
+	VMOVUPS 128(DX), Y17
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z18
+	VMOVUPS 64(DX), Z19
+	VMOVUPS 128(DX), Y20
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z21
+	VMOVUPS 64(DX), Z22
+	VMOVUPS 128(DX), Y23
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R13
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R14
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth131:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Y26
+	VBROADCASTSS (R12), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Y26, Y27, Y2
+	VBROADCASTSS (R12)(DI*1), Z27
+	VFMADD231PS  Z24, Z27, Z3
+	VFMADD231PS  Z25, Z27, Z4
+	VFMADD231PS  Y26, Y27, Y5
+	VBROADCASTSS (R12)(DI*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Y26, Y27, Y8
+	VBROADCASTSS (R13), Z27
+	VFMADD231PS  Z24, Z27, Z9
+	VFMADD231PS  Z25, Z27, Z10
+	VFMADD231PS  Y26, Y27, Y11
+	VBROADCASTSS (R13)(DI*1), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Y26, Y27, Y14
+	VBROADCASTSS (R13)(DI*2), Z27
+	VFMADD231PS  Z24, Z27, Z15
+	VFMADD231PS  Z25, Z27, Z16
+	VFMADD231PS  Y26, Y27, Y17
+	VBROADCASTSS (R14), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Y26, Y27, Y20
+	VBROADCASTSS (R14)(DI*1), Z27
+	VFMADD231PS  Z24, Z27, Z21
+	VFMADD231PS  Z25, Z27, Z22
+	VFMADD231PS  Y26, Y27, Y23
+	ADDQ         R8, R12
+	ADDQ         R8, R13
+	ADDQ         R8, R14
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth131
+	VXORPS       Z24, Z24, Z24
+	VADDPS       Z24, Z0, Z0
+	VADDPS       Z24, Z1, Z1
+	VADDPS       Y24, Y2, Y2
+	VADDPS       Z24, Z3, Z3
+	VADDPS       Z24, Z4, Z4
+	VADDPS       Y24, Y5, Y5
+	VADDPS       Z24, Z6, Z6
+	VADDPS       Z24, Z7, Z7
+	VADDPS       Y24, Y8, Y8
+	VADDPS       Z24, Z9, Z9
+	VADDPS       Z24, Z10, Z10
+	VADDPS       Y24, Y11, Y11
+	VADDPS       Z24, Z12, Z12
+	VADDPS       Z24, Z13, Z13
+	VADDPS       Y24, Y14, Y14
+	VADDPS       Z24, Z15, Z15
+	VADDPS       Z24, Z16, Z16
+	VADDPS       Y24, Y17, Y17
+	VADDPS       Z24, Z18, Z18
+	VADDPS       Z24, Z19, Z19
+	VADDPS       Y24, Y20, Y20
+	VADDPS       Z24, Z21, Z21
+	VADDPS       Z24, Z22, Z22
+	VADDPS       Y24, Y23, Y23
+	CMPB         112(AX), $0x00
+	JE           linear132
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Y2, Y24, Y2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Y5, Y24, Y5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Y8, Y24, Y8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Y11, Y24, Y11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Y14, Y24, Y14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Y17, Y24, Y17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Y20, Y24, Y20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Y23, Y24, Y23
+
+linear132:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open133
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(DI), Y24, K1
+	VMOVAPS.Z Y2, K1, Y2
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z3, K1, Z3
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 128(DI), Y24, K1
+	VMOVAPS.Z Y5, K1, Y5
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z7, K1, Z7
+	VCMPPS    $0x04, 128(DI), Y24, K1
+	VMOVAPS.Z Y8, K1, Y8
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z9, K1, Z9
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z10, K1, Z10
+	VCMPPS    $0x04, 128(DI), Y24, K1
+	VMOVAPS.Z Y11, K1, Y11
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z12, K1, Z12
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z13, K1, Z13
+	VCMPPS    $0x04, 128(DI), Y24, K1
+	VMOVAPS.Z Y14, K1, Y14
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z15, K1, Z15
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z16, K1, Z16
+	VCMPPS    $0x04, 128(DI), Y24, K1
+	VMOVAPS.Z Y17, K1, Y17
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z18, K1, Z18
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z19, K1, Z19
+	VCMPPS    $0x04, 128(DI), Y24, K1
+	VMOVAPS.Z Y20, K1, Y20
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z21, K1, Z21
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z22, K1, Z22
+	VCMPPS    $0x04, 128(DI), Y24, K1
+	VMOVAPS.Z Y23, K1, Y23
+	ADDQ      48(AX), DI
+
+open133:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Y2, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Y5, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Y8, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPS Y11, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Y14, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z15, (CX)
+	VMOVUPS Z16, 64(CX)
+	VMOVUPS Y17, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z18, (CX)
+	VMOVUPS Z19, 64(CX)
+	VMOVUPS Y20, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z21, (CX)
+	VMOVUPS Z22, 64(CX)
+	VMOVUPS Y23, 128(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x08, SI
+	JMP     tiles129
+
+lower130:
+tiles134:
+	CMPQ    SI, $0x04
+	JL      lower135
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Y2
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z3
+	VMOVUPS 64(DX), Z4
+	VMOVUPS 128(DX), Y5
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Y8
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z9
+	VMOVUPS 64(DX), Z10
+	VMOVUPS 128(DX), Y11
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R13
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth136:
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VMOVUPS      128(R9), Y14
+	VBROADCASTSS (R12), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (R12)(DI*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS (R12)(DI*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (R13), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Y14, Y15, Y11
+	ADDQ         R8, R12
+	ADDQ         R8, R13
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth136
+	VXORPS       Z12, Z12, Z12
+	VADDPS       Z12, Z0, Z0
+	VADDPS       Z12, Z1, Z1
+	VADDPS       Y12, Y2, Y2
+	VADDPS       Z12, Z3, Z3
+	VADDPS       Z12, Z4, Z4
+	VADDPS       Y12, Y5, Y5
+	VADDPS       Z12, Z6, Z6
+	VADDPS       Z12, Z7, Z7
+	VADDPS       Y12, Y8, Y8
+	VADDPS       Z12, Z9, Z9
+	VADDPS       Z12, Z10, Z10
+	VADDPS       Y12, Y11, Y11
+	CMPB         112(AX), $0x00
+	JE           linear137
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Y2, Y12, Y2
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Y5, Y12, Y5
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Y8, Y12, Y8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Y11, Y12, Y11
+
+linear137:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open138
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z12, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Z12, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(DI), Y12, K1
+	VMOVAPS.Z Y2, K1, Y2
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z12, K1
+	VMOVAPS.Z Z3, K1, Z3
+	VCMPPS    $0x04, 64(DI), Z12, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 128(DI), Y12, K1
+	VMOVAPS.Z Y5, K1, Y5
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z12, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x04, 64(DI), Z12, K1
+	VMOVAPS.Z Z7, K1, Z7
+	VCMPPS    $0x04, 128(DI), Y12, K1
+	VMOVAPS.Z Y8, K1, Y8
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z12, K1
+	VMOVAPS.Z Z9, K1, Z9
+	VCMPPS    $0x04, 64(DI), Z12, K1
+	VMOVAPS.Z Z10, K1, Z10
+	VCMPPS    $0x04, 128(DI), Y12, K1
+	VMOVAPS.Z Y11, K1, Y11
+	ADDQ      48(AX), DI
+
+open138:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Y2, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Y5, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Y8, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPS Y11, 128(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x04, SI
+	JMP     tiles134
+
+lower135:
+tiles139:
+	CMPQ    SI, $0x02
+	JL      lower140
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Y2
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z3
+	VMOVUPS 64(DX), Z4
+	VMOVUPS 128(DX), Y5
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth141:
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Y8
+	VBROADCASTSS (R12), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (R12)(DI*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Y8, Y9, Y5
+	ADDQ         R8, R12
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth141
+	VXORPS       Z6, Z6, Z6
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z6, Z1, Z1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Z6, Z3, Z3
+	VADDPS       Z6, Z4, Z4
+	VADDPS       Y6, Y5, Y5
+	CMPB         112(AX), $0x00
+	JE           linear142
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Y5, Y6, Y5
+
+linear142:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open143
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z6, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Z6, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(DI), Y6, K1
+	VMOVAPS.Z Y2, K1, Y2
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z6, K1
+	VMOVAPS.Z Z3, K1, Z3
+	VCMPPS    $0x04, 64(DI), Z6, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 128(DI), Y6, K1
+	VMOVAPS.Z Y5, K1, Y5
+	ADDQ      48(AX), DI
+
+open143:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Y2, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Y5, 128(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x02, SI
+	JMP     tiles139
+
+lower140:
+tiles144:
+	CMPQ    SI, $0x01
+	JL      lower145
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Y2
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth146:
+	VMOVUPS      (R9), Z3
+	VMOVUPS      64(R9), Z4
+	VMOVUPS      128(R9), Y5
+	VBROADCASTSS (R12), Z6
+	VFMADD231PS  Z3, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Y5, Y6, Y2
+	ADDQ         R8, R12
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth146
+	VXORPS       Z3, Z3, Z3
+	VADDPS       Z3, Z0, Z0
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Y3, Y2, Y2
+	CMPB         112(AX), $0x00
+	JE           linear147
+	VMAXPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Y2, Y3, Y2
+
+linear147:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open148
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z3, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Z3, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(DI), Y3, K1
+	VMOVAPS.Z Y2, K1, Y2
+	ADDQ      48(AX), DI
+
+open148:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Y2, 128(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x01, SI
+	JMP     tiles144
+
+lower145:
+	VZEROUPPER
+	RET
+
+above128:
+tiles149:
+	CMPQ    SI, $0x08
+	JL      lower150
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z3
+	VMOVUPS 64(DX), Z4
+	VMOVUPS 128(DX), Z5
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Z8
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z9
+	VMOVUPS 64(DX), Z10
+	VMOVUPS 128(DX), Z11
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z12
+	VMOVUPS 64(DX), Z13
+	VMOVUPS 128(DX), Z14
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z15
+	VMOVUPS 64(DX), Z16
+	VMOVUPS 128(DX), Z17
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z18
+	VMOVUPS 64(DX), Z19
+	VMOVUPS 128(DX), Z20
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z21
+	VMOVUPS 64(DX), Z22
+	VMOVUPS 128(DX), Z23
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R13
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R14
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth151:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VBROADCASTSS (R12), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS (R12)(DI*1), Z27
+	VFMADD231PS  Z24, Z27, Z3
+	VFMADD231PS  Z25, Z27, Z4
+	VFMADD231PS  Z26, Z27, Z5
+	VBROADCASTSS (R12)(DI*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS (R13), Z27
+	VFMADD231PS  Z24, Z27, Z9
+	VFMADD231PS  Z25, Z27, Z10
+	VFMADD231PS  Z26, Z27, Z11
+	VBROADCASTSS (R13)(DI*1), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS (R13)(DI*2), Z27
+	VFMADD231PS  Z24, Z27, Z15
+	VFMADD231PS  Z25, Z27, Z16
+	VFMADD231PS  Z26, Z27, Z17
+	VBROADCASTSS (R14), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Z26, Z27, Z20
+	VBROADCASTSS (R14)(DI*1), Z27
+	VFMADD231PS  Z24, Z27, Z21
+	VFMADD231PS  Z25, Z27, Z22
+	VFMADD231PS  Z26, Z27, Z23
+	ADDQ         R8, R12
+	ADDQ         R8, R13
+	ADDQ         R8, R14
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth151
+	VXORPS       Z24, Z24, Z24
+	VADDPS       Z24, Z0, Z0
+	VADDPS       Z24, Z1, Z1
+	VADDPS       Z24, Z2, Z2
+	VADDPS       Z24, Z3, Z3
+	VADDPS       Z24, Z4, Z4
+	VADDPS       Z24, Z5, Z5
+	VADDPS       Z24, Z6, Z6
+	VADDPS       Z24, Z7, Z7
+	VADDPS       Z24, Z8, Z8
+	VADDPS       Z24, Z9, Z9
+	VADDPS       Z24, Z10, Z10
+	VADDPS       Z24, Z11, Z11
+	VADDPS       Z24, Z12, Z12
+	VADDPS       Z24, Z13, Z13
+	VADDPS       Z24, Z14, Z14
+	VADDPS       Z24, Z15, Z15
+	VADDPS       Z24, Z16, Z16
+	VADDPS       Z24, Z17, Z17
+	VADDPS       Z24, Z18, Z18
+	VADDPS       Z24, Z19, Z19
+	VADDPS       Z24, Z20, Z20
+	VADDPS       Z24, Z21, Z21
+	VADDPS       Z24, Z22, Z22
+	VADDPS       Z24, Z23, Z23
+	CMPB         112(AX), $0x00
+	JE           linear152
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z23, Z24, Z23
+
+linear152:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open153
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(DI), Z24, K1
+	VMOVAPS.Z Z2, K1, Z2
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z3, K1, Z3
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 128(DI), Z24, K1
+	VMOVAPS.Z Z5, K1, Z5
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z7, K1, Z7
+	VCMPPS    $0x04, 128(DI), Z24, K1
+	VMOVAPS.Z Z8, K1, Z8
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z9, K1, Z9
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z10, K1, Z10
+	VCMPPS    $0x04, 128(DI), Z24, K1
+	VMOVAPS.Z Z11, K1, Z11
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z12, K1, Z12
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z13, K1, Z13
+	VCMPPS    $0x04, 128(DI), Z24, K1
+	VMOVAPS.Z Z14, K1, Z14
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z15, K1, Z15
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z16, K1, Z16
+	VCMPPS    $0x04, 128(DI), Z24, K1
+	VMOVAPS.Z Z17, K1, Z17
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z18, K1, Z18
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z19, K1, Z19
+	VCMPPS    $0x04, 128(DI), Z24, K1
+	VMOVAPS.Z Z20, K1, Z20
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z21, K1, Z21
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z22, K1, Z22
+	VCMPPS    $0x04, 128(DI), Z24, K1
+	VMOVAPS.Z Z23, K1, Z23
+	ADDQ      48(AX), DI
+
+open153:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Z8, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPS Z11, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z15, (CX)
+	VMOVUPS Z16, 64(CX)
+	VMOVUPS Z17, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z18, (CX)
+	VMOVUPS Z19, 64(CX)
+	VMOVUPS Z20, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z21, (CX)
+	VMOVUPS Z22, 64(CX)
+	VMOVUPS Z23, 128(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x08, SI
+	JMP     tiles149
+
+lower150:
+tiles154:
+	CMPQ    SI, $0x04
+	JL      lower155
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z3
+	VMOVUPS 64(DX), Z4
+	VMOVUPS 128(DX), Z5
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Z8
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z9
+	VMOVUPS 64(DX), Z10
+	VMOVUPS 128(DX), Z11
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R13
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth156:
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VMOVUPS      128(R9), Z14
+	VBROADCASTSS (R12), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS (R12)(DI*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS (R12)(DI*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS (R13), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         R8, R12
+	ADDQ         R8, R13
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth156
+	VXORPS       Z12, Z12, Z12
+	VADDPS       Z12, Z0, Z0
+	VADDPS       Z12, Z1, Z1
+	VADDPS       Z12, Z2, Z2
+	VADDPS       Z12, Z3, Z3
+	VADDPS       Z12, Z4, Z4
+	VADDPS       Z12, Z5, Z5
+	VADDPS       Z12, Z6, Z6
+	VADDPS       Z12, Z7, Z7
+	VADDPS       Z12, Z8, Z8
+	VADDPS       Z12, Z9, Z9
+	VADDPS       Z12, Z10, Z10
+	VADDPS       Z12, Z11, Z11
+	CMPB         112(AX), $0x00
+	JE           linear157
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+
+linear157:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open158
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z12, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Z12, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(DI), Z12, K1
+	VMOVAPS.Z Z2, K1, Z2
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z12, K1
+	VMOVAPS.Z Z3, K1, Z3
+	VCMPPS    $0x04, 64(DI), Z12, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 128(DI), Z12, K1
+	VMOVAPS.Z Z5, K1, Z5
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z12, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x04, 64(DI), Z12, K1
+	VMOVAPS.Z Z7, K1, Z7
+	VCMPPS    $0x04, 128(DI), Z12, K1
+	VMOVAPS.Z Z8, K1, Z8
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z12, K1
+	VMOVAPS.Z Z9, K1, Z9
+	VCMPPS    $0x04, 64(DI), Z12, K1
+	VMOVAPS.Z Z10, K1, Z10
+	VCMPPS    $0x04, 128(DI), Z12, K1
+	VMOVAPS.Z Z11, K1, Z11
+	ADDQ      48(AX), DI
+
+open158:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Z8, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPS Z11, 128(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x04, SI
+	JMP     tiles154
+
+lower155:
+tiles159:
+	CMPQ    SI, $0x02
+	JL      lower160
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z3
+	VMOVUPS 64(DX), Z4
+	VMOVUPS 128(DX), Z5
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth161:
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VBROADCASTSS (R12), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (R12)(DI*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	ADDQ         R8, R12
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth161
+	VXORPS       Z6, Z6, Z6
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z6, Z1, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z6, Z3, Z3
+	VADDPS       Z6, Z4, Z4
+	VADDPS       Z6, Z5, Z5
+	CMPB         112(AX), $0x00
+	JE           linear162
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+
+linear162:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open163
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z6, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Z6, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(DI), Z6, K1
+	VMOVAPS.Z Z2, K1, Z2
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z6, K1
+	VMOVAPS.Z Z3, K1, Z3
+	VCMPPS    $0x04, 64(DI), Z6, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 128(DI), Z6, K1
+	VMOVAPS.Z Z5, K1, Z5
+	ADDQ      48(AX), DI
+
+open163:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x02, SI
+	JMP     tiles159
+
+lower160:
+tiles164:
+	CMPQ    SI, $0x01
+	JL      lower165
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth166:
+	VMOVUPS      (R9), Z3
+	VMOVUPS      64(R9), Z4
+	VMOVUPS      128(R9), Z5
+	VBROADCASTSS (R12), Z6
+	VFMADD231PS  Z3, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z2
+	ADDQ         R8, R12
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth166
+	VXORPS       Z3, Z3, Z3
+	VADDPS       Z3, Z0, Z0
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z3, Z2, Z2
+	CMPB         112(AX), $0x00
+	JE           linear167
+	VMAXPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Z2, Z3, Z2
+
+linear167:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open168
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z3, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Z3, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(DI), Z3, K1
+	VMOVAPS.Z Z2, K1, Z2
+	ADDQ      48(AX), DI
+
+open168:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x01, SI
+	JMP     tiles164
+
+lower165:
+	VZEROUPPER
+	RET
+
+above127:
+	CMPQ DI, $0x07
+	JG   above169
+
+tiles170:
+	CMPQ    SI, $0x06
+	JL      lower171
+	CMPQ    SI, $0x08
+	JE      lower171
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Y3
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS 192(DX), Y7
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Z9
+	VMOVUPS 128(DX), Z10
+	VMOVUPS 192(DX), Y11
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z12
+	VMOVUPS 64(DX), Z13
+	VMOVUPS 128(DX), Z14
+	VMOVUPS 192(DX), Y15
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z16
+	VMOVUPS 64(DX), Z17
+	VMOVUPS 128(DX), Z18
+	VMOVUPS 192(DX), Y19
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z20
+	VMOVUPS 64(DX), Z21
+	VMOVUPS 128(DX), Z22
+	VMOVUPS 192(DX), Y23
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R13
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth172:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Y27
+	VBROADCASTSS (R12), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Y27, Y28, Y3
+	VBROADCASTSS (R12)(DI*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Y27, Y28, Y7
+	VBROADCASTSS (R12)(DI*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Y27, Y28, Y11
+	VBROADCASTSS (R13), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Y27, Y28, Y15
+	VBROADCASTSS (R13)(DI*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Y27, Y28, Y19
+	VBROADCASTSS (R13)(DI*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Y27, Y28, Y23
+	ADDQ         R8, R12
+	ADDQ         R8, R13
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth172
+	VXORPS       Z24, Z24, Z24
+	VADDPS       Z24, Z0, Z0
+	VADDPS       Z24, Z1, Z1
+	VADDPS       Z24, Z2, Z2
+	VADDPS       Y24, Y3, Y3
+	VADDPS       Z24, Z4, Z4
+	VADDPS       Z24, Z5, Z5
+	VADDPS       Z24, Z6, Z6
+	VADDPS       Y24, Y7, Y7
+	VADDPS       Z24, Z8, Z8
+	VADDPS       Z24, Z9, Z9
+	VADDPS       Z24, Z10, Z10
+	VADDPS       Y24, Y11, Y11
+	VADDPS       Z24, Z12, Z12
+	VADDPS       Z24, Z13, Z13
+	VADDPS       Z24, Z14, Z14
+	VADDPS       Y24, Y15, Y15
+	VADDPS       Z24, Z16, Z16
+	VADDPS       Z24, Z17, Z17
+	VADDPS       Z24, Z18, Z18
+	VADDPS       Y24, Y19, Y19
+	VADDPS       Z24, Z20, Z20
+	VADDPS       Z24, Z21, Z21
+	VADDPS       Z24, Z22, Z22
+	VADDPS       Y24, Y23, Y23
+	CMPB         112(AX), $0x00
+	JE           linear173
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Y3, Y24, Y3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Y7, Y24, Y7
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Y11, Y24, Y11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Y15, Y24, Y15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Y19, Y24, Y19
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Y23, Y24, Y23
+
+linear173:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open174
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(DI), Z24, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(DI), Y24, K1
+	VMOVAPS.Z Y3, K1, Y3
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VCMPPS    $0x04, 128(DI), Z24, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x04, 192(DI), Y24, K1
+	VMOVAPS.Z Y7, K1, Y7
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z8, K1, Z8
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z9, K1, Z9
+	VCMPPS    $0x04, 128(DI), Z24, K1
+	VMOVAPS.Z Z10, K1, Z10
+	VCMPPS    $0x04, 192(DI), Y24, K1
+	VMOVAPS.Z Y11, K1, Y11
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z12, K1, Z12
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z13, K1, Z13
+	VCMPPS    $0x04, 128(DI), Z24, K1
+	VMOVAPS.Z Z14, K1, Z14
+	VCMPPS    $0x04, 192(DI), Y24, K1
+	VMOVAPS.Z Y15, K1, Y15
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z16, K1, Z16
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z17, K1, Z17
+	VCMPPS    $0x04, 128(DI), Z24, K1
+	VMOVAPS.Z Z18, K1, Z18
+	VCMPPS    $0x04, 192(DI), Y24, K1
+	VMOVAPS.Z Y19, K1, Y19
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z20, K1, Z20
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z21, K1, Z21
+	VCMPPS    $0x04, 128(DI), Z24, K1
+	VMOVAPS.Z Z22, K1, Z22
+	VCMPPS    $0x04, 192(DI), Y24, K1
+	VMOVAPS.Z Y23, K1, Y23
+	ADDQ      48(AX), DI
+
+open174:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Y3, 192(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Y7, 192(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Y11, 192(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Y15, 192(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z18, 128(CX)
+	VMOVUPS Y19, 192(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z20, (CX)
+	VMOVUPS Z21, 64(CX)
+	VMOVUPS Z22, 128(CX)
+	VMOVUPS Y23, 192(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x06, SI
+	JMP     tiles170
+
+lower171:
+tiles175:
+	CMPQ    SI, $0x04
+	JL      lower176
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Y3
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS 192(DX), Y7
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Z9
+	VMOVUPS 128(DX), Z10
+	VMOVUPS 192(DX), Y11
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z12
+	VMOVUPS 64(DX), Z13
+	VMOVUPS 128(DX), Z14
+	VMOVUPS 192(DX), Y15
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R13
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth177:
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VMOVUPS      128(R9), Z18
+	VMOVUPS      192(R9), Y19
+	VBROADCASTSS (R12), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Y19, Y20, Y3
+	VBROADCASTSS (R12)(DI*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Y19, Y20, Y7
+	VBROADCASTSS (R12)(DI*2), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Y19, Y20, Y11
+	VBROADCASTSS (R13), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Y19, Y20, Y15
+	ADDQ         R8, R12
+	ADDQ         R8, R13
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth177
+	VXORPS       Z16, Z16, Z16
+	VADDPS       Z16, Z0, Z0
+	VADDPS       Z16, Z1, Z1
+	VADDPS       Z16, Z2, Z2
+	VADDPS       Y16, Y3, Y3
+	VADDPS       Z16, Z4, Z4
+	VADDPS       Z16, Z5, Z5
+	VADDPS       Z16, Z6, Z6
+	VADDPS       Y16, Y7, Y7
+	VADDPS       Z16, Z8, Z8
+	VADDPS       Z16, Z9, Z9
+	VADDPS       Z16, Z10, Z10
+	VADDPS       Y16, Y11, Y11
+	VADDPS       Z16, Z12, Z12
+	VADDPS       Z16, Z13, Z13
+	VADDPS       Z16, Z14, Z14
+	VADDPS       Y16, Y15, Y15
+	CMPB         112(AX), $0x00
+	JE           linear178
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Y3, Y16, Y3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Y7, Y16, Y7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Y11, Y16, Y11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Y15, Y16, Y15
+
+linear178:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open179
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Z16, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(DI), Z16, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(DI), Y16, K1
+	VMOVAPS.Z Y3, K1, Y3
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 64(DI), Z16, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VCMPPS    $0x04, 128(DI), Z16, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x04, 192(DI), Y16, K1
+	VMOVAPS.Z Y7, K1, Y7
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z8, K1, Z8
+	VCMPPS    $0x04, 64(DI), Z16, K1
+	VMOVAPS.Z Z9, K1, Z9
+	VCMPPS    $0x04, 128(DI), Z16, K1
+	VMOVAPS.Z Z10, K1, Z10
+	VCMPPS    $0x04, 192(DI), Y16, K1
+	VMOVAPS.Z Y11, K1, Y11
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z12, K1, Z12
+	VCMPPS    $0x04, 64(DI), Z16, K1
+	VMOVAPS.Z Z13, K1, Z13
+	VCMPPS    $0x04, 128(DI), Z16, K1
+	VMOVAPS.Z Z14, K1, Z14
+	VCMPPS    $0x04, 192(DI), Y16, K1
+	VMOVAPS.Z Y15, K1, Y15
+	ADDQ      48(AX), DI
+
+open179:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Y3, 192(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Y7, 192(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Y11, 192(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Y15, 192(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x04, SI
+	JMP     tiles175
+
+lower176:
+tiles180:
+	CMPQ    SI, $0x02
+	JL      lower181
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Y3
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS 192(DX), Y7
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth182:
+	VMOVUPS      (R9), Z8
+	VMOVUPS      64(R9), Z9
+	VMOVUPS      128(R9), Z10
+	VMOVUPS      192(R9), Y11
+	VBROADCASTSS (R12), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS (R12)(DI*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Y11, Y12, Y7
+	ADDQ         R8, R12
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth182
+	VXORPS       Z8, Z8, Z8
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z8, Z1, Z1
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Y8, Y3, Y3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z8, Z5, Z5
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Y8, Y7, Y7
+	CMPB         112(AX), $0x00
+	JE           linear183
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Y7, Y8, Y7
+
+linear183:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open184
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z8, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Z8, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(DI), Z8, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(DI), Y8, K1
+	VMOVAPS.Z Y3, K1, Y3
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z8, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 64(DI), Z8, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VCMPPS    $0x04, 128(DI), Z8, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x04, 192(DI), Y8, K1
+	VMOVAPS.Z Y7, K1, Y7
+	ADDQ      48(AX), DI
+
+open184:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Y3, 192(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Y7, 192(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x02, SI
+	JMP     tiles180
+
+lower181:
+tiles185:
+	CMPQ    SI, $0x01
+	JL      lower186
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Y3
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth187:
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Y7
+	VBROADCASTSS (R12), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Y7, Y8, Y3
+	ADDQ         R8, R12
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth187
+	VXORPS       Z4, Z4, Z4
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z4, Z1, Z1
+	VADDPS       Z4, Z2, Z2
+	VADDPS       Y4, Y3, Y3
+	CMPB         112(AX), $0x00
+	JE           linear188
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Y3, Y4, Y3
+
+linear188:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open189
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z4, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Z4, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(DI), Z4, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(DI), Y4, K1
+	VMOVAPS.Z Y3, K1, Y3
+	ADDQ      48(AX), DI
+
+open189:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Y3, 192(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x01, SI
+	JMP     tiles185
+
+lower186:
+	VZEROUPPER
+	RET
+
+above169:
+tiles190:
+	CMPQ    SI, $0x06
+	JL      lower191
+	CMPQ    SI, $0x08
+	JE      lower191
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS 192(DX), Z7
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Z9
+	VMOVUPS 128(DX), Z10
+	VMOVUPS 192(DX), Z11
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z12
+	VMOVUPS 64(DX), Z13
+	VMOVUPS 128(DX), Z14
+	VMOVUPS 192(DX), Z15
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z16
+	VMOVUPS 64(DX), Z17
+	VMOVUPS 128(DX), Z18
+	VMOVUPS 192(DX), Z19
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z20
+	VMOVUPS 64(DX), Z21
+	VMOVUPS 128(DX), Z22
+	VMOVUPS 192(DX), Z23
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R13
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth192:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (R12), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (R12)(DI*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (R12)(DI*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (R13), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (R13)(DI*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (R13)(DI*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         R8, R12
+	ADDQ         R8, R13
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth192
+	VXORPS       Z24, Z24, Z24
+	VADDPS       Z24, Z0, Z0
+	VADDPS       Z24, Z1, Z1
+	VADDPS       Z24, Z2, Z2
+	VADDPS       Z24, Z3, Z3
+	VADDPS       Z24, Z4, Z4
+	VADDPS       Z24, Z5, Z5
+	VADDPS       Z24, Z6, Z6
+	VADDPS       Z24, Z7, Z7
+	VADDPS       Z24, Z8, Z8
+	VADDPS       Z24, Z9, Z9
+	VADDPS       Z24, Z10, Z10
+	VADDPS       Z24, Z11, Z11
+	VADDPS       Z24, Z12, Z12
+	VADDPS       Z24, Z13, Z13
+	VADDPS       Z24, Z14, Z14
+	VADDPS       Z24, Z15, Z15
+	VADDPS       Z24, Z16, Z16
+	VADDPS       Z24, Z17, Z17
+	VADDPS       Z24, Z18, Z18
+	VADDPS       Z24, Z19, Z19
+	VADDPS       Z24, Z20, Z20
+	VADDPS       Z24, Z21, Z21
+	VADDPS       Z24, Z22, Z22
+	VADDPS       Z24, Z23, Z23
+	CMPB         112(AX), $0x00
+	JE           linear193
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z23, Z24, Z23
+
+linear193:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open194
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(DI), Z24, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(DI), Z24, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VCMPPS    $0x04, 128(DI), Z24, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x04, 192(DI), Z24, K1
+	VMOVAPS.Z Z7, K1, Z7
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z8, K1, Z8
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z9, K1, Z9
+	VCMPPS    $0x04, 128(DI), Z24, K1
+	VMOVAPS.Z Z10, K1, Z10
+	VCMPPS    $0x04, 192(DI), Z24, K1
+	VMOVAPS.Z Z11, K1, Z11
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z12, K1, Z12
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z13, K1, Z13
+	VCMPPS    $0x04, 128(DI), Z24, K1
+	VMOVAPS.Z Z14, K1, Z14
+	VCMPPS    $0x04, 192(DI), Z24, K1
+	VMOVAPS.Z Z15, K1, Z15
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z16, K1, Z16
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z17, K1, Z17
+	VCMPPS    $0x04, 128(DI), Z24, K1
+	VMOVAPS.Z Z18, K1, Z18
+	VCMPPS    $0x04, 192(DI), Z24, K1
+	VMOVAPS.Z Z19, K1, Z19
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z24, K1
+	VMOVAPS.Z Z20, K1, Z20
+	VCMPPS    $0x04, 64(DI), Z24, K1
+	VMOVAPS.Z Z21, K1, Z21
+	VCMPPS    $0x04, 128(DI), Z24, K1
+	VMOVAPS.Z Z22, K1, Z22
+	VCMPPS    $0x04, 192(DI), Z24, K1
+	VMOVAPS.Z Z23, K1, Z23
+	ADDQ      48(AX), DI
+
+open194:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, 192(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, 192(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z18, 128(CX)
+	VMOVUPS Z19, 192(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z20, (CX)
+	VMOVUPS Z21, 64(CX)
+	VMOVUPS Z22, 128(CX)
+	VMOVUPS Z23, 192(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x06, SI
+	JMP     tiles190
+
+lower191:
+tiles195:
+	CMPQ    SI, $0x04
+	JL      lower196
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS 192(DX), Z7
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Z9
+	VMOVUPS 128(DX), Z10
+	VMOVUPS 192(DX), Z11
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z12
+	VMOVUPS 64(DX), Z13
+	VMOVUPS 128(DX), Z14
+	VMOVUPS 192(DX), Z15
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	MOVQ    BX, R13
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth197:
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VMOVUPS      128(R9), Z18
+	VMOVUPS      192(R9), Z19
+	VBROADCASTSS (R12), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS (R12)(DI*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS (R12)(DI*2), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS (R13), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	ADDQ         R8, R12
+	ADDQ         R8, R13
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth197
+	VXORPS       Z16, Z16, Z16
+	VADDPS       Z16, Z0, Z0
+	VADDPS       Z16, Z1, Z1
+	VADDPS       Z16, Z2, Z2
+	VADDPS       Z16, Z3, Z3
+	VADDPS       Z16, Z4, Z4
+	VADDPS       Z16, Z5, Z5
+	VADDPS       Z16, Z6, Z6
+	VADDPS       Z16, Z7, Z7
+	VADDPS       Z16, Z8, Z8
+	VADDPS       Z16, Z9, Z9
+	VADDPS       Z16, Z10, Z10
+	VADDPS       Z16, Z11, Z11
+	VADDPS       Z16, Z12, Z12
+	VADDPS       Z16, Z13, Z13
+	VADDPS       Z16, Z14, Z14
+	VADDPS       Z16, Z15, Z15
+	CMPB         112(AX), $0x00
+	JE           linear198
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+
+linear198:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open199
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Z16, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(DI), Z16, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(DI), Z16, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 64(DI), Z16, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VCMPPS    $0x04, 128(DI), Z16, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x04, 192(DI), Z16, K1
+	VMOVAPS.Z Z7, K1, Z7
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z8, K1, Z8
+	VCMPPS    $0x04, 64(DI), Z16, K1
+	VMOVAPS.Z Z9, K1, Z9
+	VCMPPS    $0x04, 128(DI), Z16, K1
+	VMOVAPS.Z Z10, K1, Z10
+	VCMPPS    $0x04, 192(DI), Z16, K1
+	VMOVAPS.Z Z11, K1, Z11
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z16, K1
+	VMOVAPS.Z Z12, K1, Z12
+	VCMPPS    $0x04, 64(DI), Z16, K1
+	VMOVAPS.Z Z13, K1, Z13
+	VCMPPS    $0x04, 128(DI), Z16, K1
+	VMOVAPS.Z Z14, K1, Z14
+	VCMPPS    $0x04, 192(DI), Z16, K1
+	VMOVAPS.Z Z15, K1, Z15
+	ADDQ      48(AX), DI
+
+open199:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, 192(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, 192(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x04, SI
+	JMP     tiles195
+
+lower196:
+tiles200:
+	CMPQ    SI, $0x02
+	JL      lower201
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	ADDQ    56(AX), DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS 192(DX), Z7
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth202:
+	VMOVUPS      (R9), Z8
+	VMOVUPS      64(R9), Z9
+	VMOVUPS      128(R9), Z10
+	VMOVUPS      192(R9), Z11
+	VBROADCASTSS (R12), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R12)(DI*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         R8, R12
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth202
+	VXORPS       Z8, Z8, Z8
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z8, Z1, Z1
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z8, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z8, Z5, Z5
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Z8, Z7, Z7
+	CMPB         112(AX), $0x00
+	JE           linear203
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+
+linear203:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open204
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z8, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Z8, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(DI), Z8, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(DI), Z8, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      48(AX), DI
+	VCMPPS    $0x04, (DI), Z8, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 64(DI), Z8, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VCMPPS    $0x04, 128(DI), Z8, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x04, 192(DI), Z8, K1
+	VMOVAPS.Z Z7, K1, Z7
+	ADDQ      48(AX), DI
+
+open204:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    48(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x02, SI
+	JMP     tiles200
+
+lower201:
+tiles205:
+	CMPQ    SI, $0x01
+	JL      lower206
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	ADDQ    56(AX), DX
+	MOVQ    64(AX), DI
+	MOVQ    72(AX), R8
+	MOVQ    32(AX), R9
+	MOVQ    96(AX), R10
+	MOVQ    80(AX), R11
+	MOVQ    BX, R12
+	ADDQ    DI, BX
+	PCALIGN $0x20
+
+depth207:
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VBROADCASTSS (R12), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         R8, R12
+	ADDQ         R11, R9
+	DECQ         R10
+	JNZ          depth207
+	VXORPS       Z4, Z4, Z4
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z4, Z1, Z1
+	VADDPS       Z4, Z2, Z2
+	VADDPS       Z4, Z3, Z3
+	CMPB         112(AX), $0x00
+	JE           linear208
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+linear208:
+	MOVQ      16(AX), DI
+	TESTQ     DI, DI
+	JZ        open209
+	ADDQ      CX, DI
+	SUBQ      (AX), DI
+	VCMPPS    $0x04, (DI), Z4, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(DI), Z4, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(DI), Z4, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(DI), Z4, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      48(AX), DI
+
+open209:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    48(AX), CX
+	SUBQ    $0x01, SI
+	JMP     tiles205
+
+lower206:
 	VZEROUPPER
 	RET
 
 // func sparse(k *byte)
-// Requires: AVX, BMI, FMA3
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI, FMA3
 TEXT ·sparse(SB), NOSPLIT, $0-8
 	MOVQ k+0(FP), AX
 	MOVQ (AX), CX
@@ -740,72 +4514,74 @@ TEXT ·sparse(SB), NOSPLIT, $0-8
 	MOVQ 40(AX), DI
 	MOVQ 32(AX), R8
 	MOVQ 80(AX), R9
+	CMPB ·avx512+0(SB), $0x00
+	JNE  avx512_210
 	MOVQ 104(AX), R10
 	CMPQ R10, $0x06
-	JG   above42
+	JG   above211
 	CMPQ R10, $0x03
-	JG   above43
+	JG   above212
 	CMPQ R10, $0x02
-	JG   above44
+	JG   above213
 	CMPQ R10, $0x01
-	JG   above45
+	JG   above214
 
-loop46:
+loop215:
 	VMOVUPS (DX), Y0
 	ADDQ    56(AX), DX
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done48
+	JZ      done217
 	PCALIGN $0x20
 
-bits47:
+bits216:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Y1
 	IMULQ        R9, R11
 	ADDQ         R8, R11
 	VFMADD231PS  (R11), Y1, Y0
 	BLSRQ        R10, R10
-	JNZ          bits47
+	JNZ          bits216
 
-done48:
+done217:
 	ADDQ   64(AX), BX
 	VXORPS Y1, Y1, Y1
 	VADDPS Y1, Y0, Y0
 	CMPB   112(AX), $0x00
-	JE     linear49
+	JE     linear218
 	VMAXPS Y0, Y1, Y0
 
-linear49:
+linear218:
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JZ     open50
+	JZ     open219
 	ADDQ   CX, R10
 	SUBQ   (AX), R10
 	VCMPPS $0x04, (R10), Y1, Y1
 	VANDPS Y1, Y0, Y0
 	ADDQ   48(AX), R10
 
-open50:
+open219:
 	VMOVUPS Y0, (CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop46
+	JNZ     loop215
 	VZEROUPPER
 	RET
 
-above45:
-loop51:
+above214:
+loop220:
 	VMOVUPS (DX), Y0
 	VMOVUPS 32(DX), Y1
 	ADDQ    56(AX), DX
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done53
+	JZ      done222
 	PCALIGN $0x20
 
-bits52:
+bits221:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Y2
 	IMULQ        R9, R11
@@ -813,22 +4589,22 @@ bits52:
 	VFMADD231PS  (R11), Y2, Y0
 	VFMADD231PS  32(R11), Y2, Y1
 	BLSRQ        R10, R10
-	JNZ          bits52
+	JNZ          bits221
 
-done53:
+done222:
 	ADDQ   64(AX), BX
 	VXORPS Y2, Y2, Y2
 	VADDPS Y2, Y0, Y0
 	VADDPS Y2, Y1, Y1
 	CMPB   112(AX), $0x00
-	JE     linear54
+	JE     linear223
 	VMAXPS Y0, Y2, Y0
 	VMAXPS Y1, Y2, Y1
 
-linear54:
+linear223:
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JZ     open55
+	JZ     open224
 	ADDQ   CX, R10
 	SUBQ   (AX), R10
 	VCMPPS $0x04, (R10), Y2, Y3
@@ -837,17 +4613,17 @@ linear54:
 	VANDPS Y2, Y1, Y1
 	ADDQ   48(AX), R10
 
-open55:
+open224:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop51
+	JNZ     loop220
 	VZEROUPPER
 	RET
 
-above44:
-loop56:
+above213:
+loop225:
 	VMOVUPS (DX), Y0
 	VMOVUPS 32(DX), Y1
 	VMOVUPS 64(DX), Y2
@@ -855,10 +4631,10 @@ loop56:
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done58
+	JZ      done227
 	PCALIGN $0x20
 
-bits57:
+bits226:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Y3
 	IMULQ        R9, R11
@@ -867,24 +4643,24 @@ bits57:
 	VFMADD231PS  32(R11), Y3, Y1
 	VFMADD231PS  64(R11), Y3, Y2
 	BLSRQ        R10, R10
-	JNZ          bits57
+	JNZ          bits226
 
-done58:
+done227:
 	ADDQ   64(AX), BX
 	VXORPS Y3, Y3, Y3
 	VADDPS Y3, Y0, Y0
 	VADDPS Y3, Y1, Y1
 	VADDPS Y3, Y2, Y2
 	CMPB   112(AX), $0x00
-	JE     linear59
+	JE     linear228
 	VMAXPS Y0, Y3, Y0
 	VMAXPS Y1, Y3, Y1
 	VMAXPS Y2, Y3, Y2
 
-linear59:
+linear228:
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JZ     open60
+	JZ     open229
 	ADDQ   CX, R10
 	SUBQ   (AX), R10
 	VCMPPS $0x04, (R10), Y3, Y4
@@ -895,23 +4671,23 @@ linear59:
 	VANDPS Y3, Y2, Y2
 	ADDQ   48(AX), R10
 
-open60:
+open229:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop56
+	JNZ     loop225
 	VZEROUPPER
 	RET
 
-above43:
+above212:
 	CMPQ R10, $0x05
-	JG   above61
+	JG   above230
 	CMPQ R10, $0x04
-	JG   above62
+	JG   above231
 
-loop63:
+loop232:
 	VMOVUPS (DX), Y0
 	VMOVUPS 32(DX), Y1
 	VMOVUPS 64(DX), Y2
@@ -920,10 +4696,10 @@ loop63:
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done65
+	JZ      done234
 	PCALIGN $0x20
 
-bits64:
+bits233:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Y4
 	IMULQ        R9, R11
@@ -933,9 +4709,9 @@ bits64:
 	VFMADD231PS  64(R11), Y4, Y2
 	VFMADD231PS  96(R11), Y4, Y3
 	BLSRQ        R10, R10
-	JNZ          bits64
+	JNZ          bits233
 
-done65:
+done234:
 	ADDQ   64(AX), BX
 	VXORPS Y4, Y4, Y4
 	VADDPS Y4, Y0, Y0
@@ -943,16 +4719,16 @@ done65:
 	VADDPS Y4, Y2, Y2
 	VADDPS Y4, Y3, Y3
 	CMPB   112(AX), $0x00
-	JE     linear66
+	JE     linear235
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
 	VMAXPS Y2, Y4, Y2
 	VMAXPS Y3, Y4, Y3
 
-linear66:
+linear235:
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JZ     open67
+	JZ     open236
 	ADDQ   CX, R10
 	SUBQ   (AX), R10
 	VCMPPS $0x04, (R10), Y4, Y5
@@ -965,19 +4741,19 @@ linear66:
 	VANDPS Y4, Y3, Y3
 	ADDQ   48(AX), R10
 
-open67:
+open236:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop63
+	JNZ     loop232
 	VZEROUPPER
 	RET
 
-above62:
-loop68:
+above231:
+loop237:
 	VMOVUPS (DX), Y0
 	VMOVUPS 32(DX), Y1
 	VMOVUPS 64(DX), Y2
@@ -987,10 +4763,10 @@ loop68:
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done70
+	JZ      done239
 	PCALIGN $0x20
 
-bits69:
+bits238:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Y5
 	IMULQ        R9, R11
@@ -1001,9 +4777,9 @@ bits69:
 	VFMADD231PS  96(R11), Y5, Y3
 	VFMADD231PS  128(R11), Y5, Y4
 	BLSRQ        R10, R10
-	JNZ          bits69
+	JNZ          bits238
 
-done70:
+done239:
 	ADDQ   64(AX), BX
 	VXORPS Y5, Y5, Y5
 	VADDPS Y5, Y0, Y0
@@ -1012,17 +4788,17 @@ done70:
 	VADDPS Y5, Y3, Y3
 	VADDPS Y5, Y4, Y4
 	CMPB   112(AX), $0x00
-	JE     linear71
+	JE     linear240
 	VMAXPS Y0, Y5, Y0
 	VMAXPS Y1, Y5, Y1
 	VMAXPS Y2, Y5, Y2
 	VMAXPS Y3, Y5, Y3
 	VMAXPS Y4, Y5, Y4
 
-linear71:
+linear240:
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JZ     open72
+	JZ     open241
 	ADDQ   CX, R10
 	SUBQ   (AX), R10
 	VCMPPS $0x04, (R10), Y5, Y6
@@ -1037,7 +4813,7 @@ linear71:
 	VANDPS Y5, Y4, Y4
 	ADDQ   48(AX), R10
 
-open72:
+open241:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
@@ -1045,12 +4821,12 @@ open72:
 	VMOVUPS Y4, 128(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop68
+	JNZ     loop237
 	VZEROUPPER
 	RET
 
-above61:
-loop73:
+above230:
+loop242:
 	VMOVUPS (DX), Y0
 	VMOVUPS 32(DX), Y1
 	VMOVUPS 64(DX), Y2
@@ -1061,10 +4837,10 @@ loop73:
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done75
+	JZ      done244
 	PCALIGN $0x20
 
-bits74:
+bits243:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Y6
 	IMULQ        R9, R11
@@ -1076,9 +4852,9 @@ bits74:
 	VFMADD231PS  128(R11), Y6, Y4
 	VFMADD231PS  160(R11), Y6, Y5
 	BLSRQ        R10, R10
-	JNZ          bits74
+	JNZ          bits243
 
-done75:
+done244:
 	ADDQ   64(AX), BX
 	VXORPS Y6, Y6, Y6
 	VADDPS Y6, Y0, Y0
@@ -1088,7 +4864,7 @@ done75:
 	VADDPS Y6, Y4, Y4
 	VADDPS Y6, Y5, Y5
 	CMPB   112(AX), $0x00
-	JE     linear76
+	JE     linear245
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
@@ -1096,10 +4872,10 @@ done75:
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
 
-linear76:
+linear245:
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JZ     open77
+	JZ     open246
 	ADDQ   CX, R10
 	SUBQ   (AX), R10
 	VCMPPS $0x04, (R10), Y6, Y7
@@ -1116,7 +4892,7 @@ linear76:
 	VANDPS Y6, Y5, Y5
 	ADDQ   48(AX), R10
 
-open77:
+open246:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
@@ -1125,19 +4901,19 @@ open77:
 	VMOVUPS Y5, 160(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop73
+	JNZ     loop242
 	VZEROUPPER
 	RET
 
-above42:
+above211:
 	CMPQ R10, $0x09
-	JG   above78
+	JG   above247
 	CMPQ R10, $0x08
-	JG   above79
+	JG   above248
 	CMPQ R10, $0x07
-	JG   above80
+	JG   above249
 
-loop81:
+loop250:
 	VMOVUPS (DX), Y0
 	VMOVUPS 32(DX), Y1
 	VMOVUPS 64(DX), Y2
@@ -1149,10 +4925,10 @@ loop81:
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done83
+	JZ      done252
 	PCALIGN $0x20
 
-bits82:
+bits251:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Y7
 	IMULQ        R9, R11
@@ -1165,9 +4941,9 @@ bits82:
 	VFMADD231PS  160(R11), Y7, Y5
 	VFMADD231PS  192(R11), Y7, Y6
 	BLSRQ        R10, R10
-	JNZ          bits82
+	JNZ          bits251
 
-done83:
+done252:
 	ADDQ   64(AX), BX
 	VXORPS Y7, Y7, Y7
 	VADDPS Y7, Y0, Y0
@@ -1178,7 +4954,7 @@ done83:
 	VADDPS Y7, Y5, Y5
 	VADDPS Y7, Y6, Y6
 	CMPB   112(AX), $0x00
-	JE     linear84
+	JE     linear253
 	VMAXPS Y0, Y7, Y0
 	VMAXPS Y1, Y7, Y1
 	VMAXPS Y2, Y7, Y2
@@ -1187,10 +4963,10 @@ done83:
 	VMAXPS Y5, Y7, Y5
 	VMAXPS Y6, Y7, Y6
 
-linear84:
+linear253:
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JZ     open85
+	JZ     open254
 	ADDQ   CX, R10
 	SUBQ   (AX), R10
 	VCMPPS $0x04, (R10), Y7, Y8
@@ -1209,7 +4985,7 @@ linear84:
 	VANDPS Y7, Y6, Y6
 	ADDQ   48(AX), R10
 
-open85:
+open254:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
@@ -1219,12 +4995,12 @@ open85:
 	VMOVUPS Y6, 192(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop81
+	JNZ     loop250
 	VZEROUPPER
 	RET
 
-above80:
-loop86:
+above249:
+loop255:
 	VMOVUPS (DX), Y0
 	VMOVUPS 32(DX), Y1
 	VMOVUPS 64(DX), Y2
@@ -1237,10 +5013,10 @@ loop86:
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done88
+	JZ      done257
 	PCALIGN $0x20
 
-bits87:
+bits256:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Y8
 	IMULQ        R9, R11
@@ -1254,9 +5030,9 @@ bits87:
 	VFMADD231PS  192(R11), Y8, Y6
 	VFMADD231PS  224(R11), Y8, Y7
 	BLSRQ        R10, R10
-	JNZ          bits87
+	JNZ          bits256
 
-done88:
+done257:
 	ADDQ   64(AX), BX
 	VXORPS Y8, Y8, Y8
 	VADDPS Y8, Y0, Y0
@@ -1268,7 +5044,7 @@ done88:
 	VADDPS Y8, Y6, Y6
 	VADDPS Y8, Y7, Y7
 	CMPB   112(AX), $0x00
-	JE     linear89
+	JE     linear258
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
 	VMAXPS Y2, Y8, Y2
@@ -1278,10 +5054,10 @@ done88:
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
 
-linear89:
+linear258:
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JZ     open90
+	JZ     open259
 	ADDQ   CX, R10
 	SUBQ   (AX), R10
 	VCMPPS $0x04, (R10), Y8, Y9
@@ -1302,7 +5078,7 @@ linear89:
 	VANDPS Y8, Y7, Y7
 	ADDQ   48(AX), R10
 
-open90:
+open259:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
@@ -1313,12 +5089,12 @@ open90:
 	VMOVUPS Y7, 224(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop86
+	JNZ     loop255
 	VZEROUPPER
 	RET
 
-above79:
-loop91:
+above248:
+loop260:
 	VMOVUPS (DX), Y0
 	VMOVUPS 32(DX), Y1
 	VMOVUPS 64(DX), Y2
@@ -1332,10 +5108,10 @@ loop91:
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done93
+	JZ      done262
 	PCALIGN $0x20
 
-bits92:
+bits261:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Y9
 	IMULQ        R9, R11
@@ -1350,9 +5126,9 @@ bits92:
 	VFMADD231PS  224(R11), Y9, Y7
 	VFMADD231PS  256(R11), Y9, Y8
 	BLSRQ        R10, R10
-	JNZ          bits92
+	JNZ          bits261
 
-done93:
+done262:
 	ADDQ   64(AX), BX
 	VXORPS Y9, Y9, Y9
 	VADDPS Y9, Y0, Y0
@@ -1365,7 +5141,7 @@ done93:
 	VADDPS Y9, Y7, Y7
 	VADDPS Y9, Y8, Y8
 	CMPB   112(AX), $0x00
-	JE     linear94
+	JE     linear263
 	VMAXPS Y0, Y9, Y0
 	VMAXPS Y1, Y9, Y1
 	VMAXPS Y2, Y9, Y2
@@ -1376,10 +5152,10 @@ done93:
 	VMAXPS Y7, Y9, Y7
 	VMAXPS Y8, Y9, Y8
 
-linear94:
+linear263:
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JZ     open95
+	JZ     open264
 	ADDQ   CX, R10
 	SUBQ   (AX), R10
 	VCMPPS $0x04, (R10), Y9, Y10
@@ -1402,7 +5178,7 @@ linear94:
 	VANDPS Y9, Y8, Y8
 	ADDQ   48(AX), R10
 
-open95:
+open264:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
@@ -1414,17 +5190,17 @@ open95:
 	VMOVUPS Y8, 256(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop91
+	JNZ     loop260
 	VZEROUPPER
 	RET
 
-above78:
+above247:
 	CMPQ R10, $0x0b
-	JG   above96
+	JG   above265
 	CMPQ R10, $0x0a
-	JG   above97
+	JG   above266
 
-loop98:
+loop267:
 	VMOVUPS (DX), Y0
 	VMOVUPS 32(DX), Y1
 	VMOVUPS 64(DX), Y2
@@ -1439,10 +5215,10 @@ loop98:
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done100
+	JZ      done269
 	PCALIGN $0x20
 
-bits99:
+bits268:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Y10
 	IMULQ        R9, R11
@@ -1458,9 +5234,9 @@ bits99:
 	VFMADD231PS  256(R11), Y10, Y8
 	VFMADD231PS  288(R11), Y10, Y9
 	BLSRQ        R10, R10
-	JNZ          bits99
+	JNZ          bits268
 
-done100:
+done269:
 	ADDQ   64(AX), BX
 	VXORPS Y10, Y10, Y10
 	VADDPS Y10, Y0, Y0
@@ -1474,7 +5250,7 @@ done100:
 	VADDPS Y10, Y8, Y8
 	VADDPS Y10, Y9, Y9
 	CMPB   112(AX), $0x00
-	JE     linear101
+	JE     linear270
 	VMAXPS Y0, Y10, Y0
 	VMAXPS Y1, Y10, Y1
 	VMAXPS Y2, Y10, Y2
@@ -1486,10 +5262,10 @@ done100:
 	VMAXPS Y8, Y10, Y8
 	VMAXPS Y9, Y10, Y9
 
-linear101:
+linear270:
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JZ     open102
+	JZ     open271
 	ADDQ   CX, R10
 	SUBQ   (AX), R10
 	VCMPPS $0x04, (R10), Y10, Y11
@@ -1514,7 +5290,7 @@ linear101:
 	VANDPS Y10, Y9, Y9
 	ADDQ   48(AX), R10
 
-open102:
+open271:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
@@ -1527,12 +5303,12 @@ open102:
 	VMOVUPS Y9, 288(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop98
+	JNZ     loop267
 	VZEROUPPER
 	RET
 
-above97:
-loop103:
+above266:
+loop272:
 	VMOVUPS (DX), Y0
 	VMOVUPS 32(DX), Y1
 	VMOVUPS 64(DX), Y2
@@ -1548,10 +5324,10 @@ loop103:
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done105
+	JZ      done274
 	PCALIGN $0x20
 
-bits104:
+bits273:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Y11
 	IMULQ        R9, R11
@@ -1568,9 +5344,9 @@ bits104:
 	VFMADD231PS  288(R11), Y11, Y9
 	VFMADD231PS  320(R11), Y11, Y10
 	BLSRQ        R10, R10
-	JNZ          bits104
+	JNZ          bits273
 
-done105:
+done274:
 	ADDQ   64(AX), BX
 	VXORPS Y11, Y11, Y11
 	VADDPS Y11, Y0, Y0
@@ -1585,7 +5361,7 @@ done105:
 	VADDPS Y11, Y9, Y9
 	VADDPS Y11, Y10, Y10
 	CMPB   112(AX), $0x00
-	JE     linear106
+	JE     linear275
 	VMAXPS Y0, Y11, Y0
 	VMAXPS Y1, Y11, Y1
 	VMAXPS Y2, Y11, Y2
@@ -1598,10 +5374,10 @@ done105:
 	VMAXPS Y9, Y11, Y9
 	VMAXPS Y10, Y11, Y10
 
-linear106:
+linear275:
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JZ     open107
+	JZ     open276
 	ADDQ   CX, R10
 	SUBQ   (AX), R10
 	VCMPPS $0x04, (R10), Y11, Y12
@@ -1628,7 +5404,7 @@ linear106:
 	VANDPS Y11, Y10, Y10
 	ADDQ   48(AX), R10
 
-open107:
+open276:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
@@ -1642,12 +5418,12 @@ open107:
 	VMOVUPS Y10, 320(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop103
+	JNZ     loop272
 	VZEROUPPER
 	RET
 
-above96:
-loop108:
+above265:
+loop277:
 	VMOVUPS (DX), Y0
 	VMOVUPS 32(DX), Y1
 	VMOVUPS 64(DX), Y2
@@ -1664,10 +5440,10 @@ loop108:
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done110
+	JZ      done279
 	PCALIGN $0x20
 
-bits109:
+bits278:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Y12
 	IMULQ        R9, R11
@@ -1685,9 +5461,9 @@ bits109:
 	VFMADD231PS  320(R11), Y12, Y10
 	VFMADD231PS  352(R11), Y12, Y11
 	BLSRQ        R10, R10
-	JNZ          bits109
+	JNZ          bits278
 
-done110:
+done279:
 	ADDQ   64(AX), BX
 	VXORPS Y12, Y12, Y12
 	VADDPS Y12, Y0, Y0
@@ -1703,7 +5479,7 @@ done110:
 	VADDPS Y12, Y10, Y10
 	VADDPS Y12, Y11, Y11
 	CMPB   112(AX), $0x00
-	JE     linear111
+	JE     linear280
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
 	VMAXPS Y2, Y12, Y2
@@ -1717,10 +5493,10 @@ done110:
 	VMAXPS Y10, Y12, Y10
 	VMAXPS Y11, Y12, Y11
 
-linear111:
+linear280:
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JZ     open112
+	JZ     open281
 	ADDQ   CX, R10
 	SUBQ   (AX), R10
 	VCMPPS $0x04, (R10), Y12, Y13
@@ -1749,7 +5525,7 @@ linear111:
 	VANDPS Y12, Y11, Y11
 	ADDQ   48(AX), R10
 
-open112:
+open281:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
@@ -1764,30 +5540,1609 @@ open112:
 	VMOVUPS Y11, 352(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop108
+	JNZ     loop277
+	VZEROUPPER
+	RET
+
+avx512_210:
+	MOVQ 104(AX), R10
+	CMPQ R10, $0x0a
+	JG   above282
+	CMPQ R10, $0x05
+	JG   above283
+	CMPQ R10, $0x03
+	JG   above284
+	CMPQ R10, $0x02
+	JG   above285
+	CMPQ R10, $0x01
+	JG   above286
+
+loop287:
+	VMOVUPS (DX), Y0
+	ADDQ    56(AX), DX
+	MOVQ    (DI), R10
+	ADDQ    $0x08, DI
+	TESTQ   R10, R10
+	JZ      done289
+	PCALIGN $0x20
+
+bits288:
+	TZCNTQ       R10, R11
+	VBROADCASTSS (BX)(R11*4), Y1
+	IMULQ        R9, R11
+	ADDQ         R8, R11
+	VFMADD231PS  (R11), Y1, Y0
+	BLSRQ        R10, R10
+	JNZ          bits288
+
+done289:
+	ADDQ   64(AX), BX
+	VXORPS Z1, Z1, Z1
+	VADDPS Y1, Y0, Y0
+	CMPB   112(AX), $0x00
+	JE     linear290
+	VMAXPS Y0, Y1, Y0
+
+linear290:
+	MOVQ      16(AX), R10
+	TESTQ     R10, R10
+	JZ        open291
+	ADDQ      CX, R10
+	SUBQ      (AX), R10
+	VCMPPS    $0x04, (R10), Y1, K1
+	VMOVAPS.Z Y0, K1, Y0
+	ADDQ      48(AX), R10
+
+open291:
+	VMOVUPS Y0, (CX)
+	ADDQ    48(AX), CX
+	DECQ    SI
+	JNZ     loop287
+	VZEROUPPER
+	RET
+
+above286:
+loop292:
+	VMOVUPS (DX), Z0
+	ADDQ    56(AX), DX
+	MOVQ    (DI), R10
+	ADDQ    $0x08, DI
+	TESTQ   R10, R10
+	JZ      done294
+	PCALIGN $0x20
+
+bits293:
+	TZCNTQ       R10, R11
+	VBROADCASTSS (BX)(R11*4), Z1
+	IMULQ        R9, R11
+	ADDQ         R8, R11
+	VFMADD231PS  (R11), Z1, Z0
+	BLSRQ        R10, R10
+	JNZ          bits293
+
+done294:
+	ADDQ   64(AX), BX
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	CMPB   112(AX), $0x00
+	JE     linear295
+	VMAXPS Z0, Z1, Z0
+
+linear295:
+	MOVQ      16(AX), R10
+	TESTQ     R10, R10
+	JZ        open296
+	ADDQ      CX, R10
+	SUBQ      (AX), R10
+	VCMPPS    $0x04, (R10), Z1, K1
+	VMOVAPS.Z Z0, K1, Z0
+	ADDQ      48(AX), R10
+
+open296:
+	VMOVUPS Z0, (CX)
+	ADDQ    48(AX), CX
+	DECQ    SI
+	JNZ     loop292
+	VZEROUPPER
+	RET
+
+above285:
+loop297:
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Y1
+	ADDQ    56(AX), DX
+	MOVQ    (DI), R10
+	ADDQ    $0x08, DI
+	TESTQ   R10, R10
+	JZ      done299
+	PCALIGN $0x20
+
+bits298:
+	TZCNTQ       R10, R11
+	VBROADCASTSS (BX)(R11*4), Z2
+	IMULQ        R9, R11
+	ADDQ         R8, R11
+	VFMADD231PS  (R11), Z2, Z0
+	VFMADD231PS  64(R11), Y2, Y1
+	BLSRQ        R10, R10
+	JNZ          bits298
+
+done299:
+	ADDQ   64(AX), BX
+	VXORPS Z2, Z2, Z2
+	VADDPS Z2, Z0, Z0
+	VADDPS Y2, Y1, Y1
+	CMPB   112(AX), $0x00
+	JE     linear300
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Y1, Y2, Y1
+
+linear300:
+	MOVQ      16(AX), R10
+	TESTQ     R10, R10
+	JZ        open301
+	ADDQ      CX, R10
+	SUBQ      (AX), R10
+	VCMPPS    $0x04, (R10), Z2, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(R10), Y2, K1
+	VMOVAPS.Z Y1, K1, Y1
+	ADDQ      48(AX), R10
+
+open301:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Y1, 64(CX)
+	ADDQ    48(AX), CX
+	DECQ    SI
+	JNZ     loop297
+	VZEROUPPER
+	RET
+
+above284:
+	CMPQ R10, $0x04
+	JG   above302
+
+loop303:
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	ADDQ    56(AX), DX
+	MOVQ    (DI), R10
+	ADDQ    $0x08, DI
+	TESTQ   R10, R10
+	JZ      done305
+	PCALIGN $0x20
+
+bits304:
+	TZCNTQ       R10, R11
+	VBROADCASTSS (BX)(R11*4), Z2
+	IMULQ        R9, R11
+	ADDQ         R8, R11
+	VFMADD231PS  (R11), Z2, Z0
+	VFMADD231PS  64(R11), Z2, Z1
+	BLSRQ        R10, R10
+	JNZ          bits304
+
+done305:
+	ADDQ   64(AX), BX
+	VXORPS Z2, Z2, Z2
+	VADDPS Z2, Z0, Z0
+	VADDPS Z2, Z1, Z1
+	CMPB   112(AX), $0x00
+	JE     linear306
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
+
+linear306:
+	MOVQ      16(AX), R10
+	TESTQ     R10, R10
+	JZ        open307
+	ADDQ      CX, R10
+	SUBQ      (AX), R10
+	VCMPPS    $0x04, (R10), Z2, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(R10), Z2, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      48(AX), R10
+
+open307:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    48(AX), CX
+	DECQ    SI
+	JNZ     loop303
+	VZEROUPPER
+	RET
+
+above302:
+loop308:
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Y2
+	ADDQ    56(AX), DX
+	MOVQ    (DI), R10
+	ADDQ    $0x08, DI
+	TESTQ   R10, R10
+	JZ      done310
+	PCALIGN $0x20
+
+bits309:
+	TZCNTQ       R10, R11
+	VBROADCASTSS (BX)(R11*4), Z3
+	IMULQ        R9, R11
+	ADDQ         R8, R11
+	VFMADD231PS  (R11), Z3, Z0
+	VFMADD231PS  64(R11), Z3, Z1
+	VFMADD231PS  128(R11), Y3, Y2
+	BLSRQ        R10, R10
+	JNZ          bits309
+
+done310:
+	ADDQ   64(AX), BX
+	VXORPS Z3, Z3, Z3
+	VADDPS Z3, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	VADDPS Y3, Y2, Y2
+	CMPB   112(AX), $0x00
+	JE     linear311
+	VMAXPS Z0, Z3, Z0
+	VMAXPS Z1, Z3, Z1
+	VMAXPS Y2, Y3, Y2
+
+linear311:
+	MOVQ      16(AX), R10
+	TESTQ     R10, R10
+	JZ        open312
+	ADDQ      CX, R10
+	SUBQ      (AX), R10
+	VCMPPS    $0x04, (R10), Z3, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(R10), Z3, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(R10), Y3, K1
+	VMOVAPS.Z Y2, K1, Y2
+	ADDQ      48(AX), R10
+
+open312:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Y2, 128(CX)
+	ADDQ    48(AX), CX
+	DECQ    SI
+	JNZ     loop308
+	VZEROUPPER
+	RET
+
+above283:
+	CMPQ R10, $0x08
+	JG   above313
+	CMPQ R10, $0x07
+	JG   above314
+	CMPQ R10, $0x06
+	JG   above315
+
+loop316:
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	ADDQ    56(AX), DX
+	MOVQ    (DI), R10
+	ADDQ    $0x08, DI
+	TESTQ   R10, R10
+	JZ      done318
+	PCALIGN $0x20
+
+bits317:
+	TZCNTQ       R10, R11
+	VBROADCASTSS (BX)(R11*4), Z3
+	IMULQ        R9, R11
+	ADDQ         R8, R11
+	VFMADD231PS  (R11), Z3, Z0
+	VFMADD231PS  64(R11), Z3, Z1
+	VFMADD231PS  128(R11), Z3, Z2
+	BLSRQ        R10, R10
+	JNZ          bits317
+
+done318:
+	ADDQ   64(AX), BX
+	VXORPS Z3, Z3, Z3
+	VADDPS Z3, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	VADDPS Z3, Z2, Z2
+	CMPB   112(AX), $0x00
+	JE     linear319
+	VMAXPS Z0, Z3, Z0
+	VMAXPS Z1, Z3, Z1
+	VMAXPS Z2, Z3, Z2
+
+linear319:
+	MOVQ      16(AX), R10
+	TESTQ     R10, R10
+	JZ        open320
+	ADDQ      CX, R10
+	SUBQ      (AX), R10
+	VCMPPS    $0x04, (R10), Z3, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(R10), Z3, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(R10), Z3, K1
+	VMOVAPS.Z Z2, K1, Z2
+	ADDQ      48(AX), R10
+
+open320:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	ADDQ    48(AX), CX
+	DECQ    SI
+	JNZ     loop316
+	VZEROUPPER
+	RET
+
+above315:
+loop321:
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Y3
+	ADDQ    56(AX), DX
+	MOVQ    (DI), R10
+	ADDQ    $0x08, DI
+	TESTQ   R10, R10
+	JZ      done323
+	PCALIGN $0x20
+
+bits322:
+	TZCNTQ       R10, R11
+	VBROADCASTSS (BX)(R11*4), Z4
+	IMULQ        R9, R11
+	ADDQ         R8, R11
+	VFMADD231PS  (R11), Z4, Z0
+	VFMADD231PS  64(R11), Z4, Z1
+	VFMADD231PS  128(R11), Z4, Z2
+	VFMADD231PS  192(R11), Y4, Y3
+	BLSRQ        R10, R10
+	JNZ          bits322
+
+done323:
+	ADDQ   64(AX), BX
+	VXORPS Z4, Z4, Z4
+	VADDPS Z4, Z0, Z0
+	VADDPS Z4, Z1, Z1
+	VADDPS Z4, Z2, Z2
+	VADDPS Y4, Y3, Y3
+	CMPB   112(AX), $0x00
+	JE     linear324
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Y3, Y4, Y3
+
+linear324:
+	MOVQ      16(AX), R10
+	TESTQ     R10, R10
+	JZ        open325
+	ADDQ      CX, R10
+	SUBQ      (AX), R10
+	VCMPPS    $0x04, (R10), Z4, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(R10), Z4, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(R10), Z4, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(R10), Y4, K1
+	VMOVAPS.Z Y3, K1, Y3
+	ADDQ      48(AX), R10
+
+open325:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Y3, 192(CX)
+	ADDQ    48(AX), CX
+	DECQ    SI
+	JNZ     loop321
+	VZEROUPPER
+	RET
+
+above314:
+loop326:
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	ADDQ    56(AX), DX
+	MOVQ    (DI), R10
+	ADDQ    $0x08, DI
+	TESTQ   R10, R10
+	JZ      done328
+	PCALIGN $0x20
+
+bits327:
+	TZCNTQ       R10, R11
+	VBROADCASTSS (BX)(R11*4), Z4
+	IMULQ        R9, R11
+	ADDQ         R8, R11
+	VFMADD231PS  (R11), Z4, Z0
+	VFMADD231PS  64(R11), Z4, Z1
+	VFMADD231PS  128(R11), Z4, Z2
+	VFMADD231PS  192(R11), Z4, Z3
+	BLSRQ        R10, R10
+	JNZ          bits327
+
+done328:
+	ADDQ   64(AX), BX
+	VXORPS Z4, Z4, Z4
+	VADDPS Z4, Z0, Z0
+	VADDPS Z4, Z1, Z1
+	VADDPS Z4, Z2, Z2
+	VADDPS Z4, Z3, Z3
+	CMPB   112(AX), $0x00
+	JE     linear329
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+linear329:
+	MOVQ      16(AX), R10
+	TESTQ     R10, R10
+	JZ        open330
+	ADDQ      CX, R10
+	SUBQ      (AX), R10
+	VCMPPS    $0x04, (R10), Z4, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(R10), Z4, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(R10), Z4, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(R10), Z4, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      48(AX), R10
+
+open330:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    48(AX), CX
+	DECQ    SI
+	JNZ     loop326
+	VZEROUPPER
+	RET
+
+above313:
+	CMPQ R10, $0x09
+	JG   above331
+
+loop332:
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Y4
+	ADDQ    56(AX), DX
+	MOVQ    (DI), R10
+	ADDQ    $0x08, DI
+	TESTQ   R10, R10
+	JZ      done334
+	PCALIGN $0x20
+
+bits333:
+	TZCNTQ       R10, R11
+	VBROADCASTSS (BX)(R11*4), Z5
+	IMULQ        R9, R11
+	ADDQ         R8, R11
+	VFMADD231PS  (R11), Z5, Z0
+	VFMADD231PS  64(R11), Z5, Z1
+	VFMADD231PS  128(R11), Z5, Z2
+	VFMADD231PS  192(R11), Z5, Z3
+	VFMADD231PS  256(R11), Y5, Y4
+	BLSRQ        R10, R10
+	JNZ          bits333
+
+done334:
+	ADDQ   64(AX), BX
+	VXORPS Z5, Z5, Z5
+	VADDPS Z5, Z0, Z0
+	VADDPS Z5, Z1, Z1
+	VADDPS Z5, Z2, Z2
+	VADDPS Z5, Z3, Z3
+	VADDPS Y5, Y4, Y4
+	CMPB   112(AX), $0x00
+	JE     linear335
+	VMAXPS Z0, Z5, Z0
+	VMAXPS Z1, Z5, Z1
+	VMAXPS Z2, Z5, Z2
+	VMAXPS Z3, Z5, Z3
+	VMAXPS Y4, Y5, Y4
+
+linear335:
+	MOVQ      16(AX), R10
+	TESTQ     R10, R10
+	JZ        open336
+	ADDQ      CX, R10
+	SUBQ      (AX), R10
+	VCMPPS    $0x04, (R10), Z5, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(R10), Z5, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(R10), Z5, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(R10), Z5, K1
+	VMOVAPS.Z Z3, K1, Z3
+	VCMPPS    $0x04, 256(R10), Y5, K1
+	VMOVAPS.Z Y4, K1, Y4
+	ADDQ      48(AX), R10
+
+open336:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Y4, 256(CX)
+	ADDQ    48(AX), CX
+	DECQ    SI
+	JNZ     loop332
+	VZEROUPPER
+	RET
+
+above331:
+loop337:
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	ADDQ    56(AX), DX
+	MOVQ    (DI), R10
+	ADDQ    $0x08, DI
+	TESTQ   R10, R10
+	JZ      done339
+	PCALIGN $0x20
+
+bits338:
+	TZCNTQ       R10, R11
+	VBROADCASTSS (BX)(R11*4), Z5
+	IMULQ        R9, R11
+	ADDQ         R8, R11
+	VFMADD231PS  (R11), Z5, Z0
+	VFMADD231PS  64(R11), Z5, Z1
+	VFMADD231PS  128(R11), Z5, Z2
+	VFMADD231PS  192(R11), Z5, Z3
+	VFMADD231PS  256(R11), Z5, Z4
+	BLSRQ        R10, R10
+	JNZ          bits338
+
+done339:
+	ADDQ   64(AX), BX
+	VXORPS Z5, Z5, Z5
+	VADDPS Z5, Z0, Z0
+	VADDPS Z5, Z1, Z1
+	VADDPS Z5, Z2, Z2
+	VADDPS Z5, Z3, Z3
+	VADDPS Z5, Z4, Z4
+	CMPB   112(AX), $0x00
+	JE     linear340
+	VMAXPS Z0, Z5, Z0
+	VMAXPS Z1, Z5, Z1
+	VMAXPS Z2, Z5, Z2
+	VMAXPS Z3, Z5, Z3
+	VMAXPS Z4, Z5, Z4
+
+linear340:
+	MOVQ      16(AX), R10
+	TESTQ     R10, R10
+	JZ        open341
+	ADDQ      CX, R10
+	SUBQ      (AX), R10
+	VCMPPS    $0x04, (R10), Z5, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(R10), Z5, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(R10), Z5, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(R10), Z5, K1
+	VMOVAPS.Z Z3, K1, Z3
+	VCMPPS    $0x04, 256(R10), Z5, K1
+	VMOVAPS.Z Z4, K1, Z4
+	ADDQ      48(AX), R10
+
+open341:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, 256(CX)
+	ADDQ    48(AX), CX
+	DECQ    SI
+	JNZ     loop337
+	VZEROUPPER
+	RET
+
+above282:
+	CMPQ R10, $0x0f
+	JG   above342
+	CMPQ R10, $0x0d
+	JG   above343
+	CMPQ R10, $0x0c
+	JG   above344
+	CMPQ R10, $0x0b
+	JG   above345
+
+loop346:
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Y5
+	ADDQ    56(AX), DX
+	MOVQ    (DI), R10
+	ADDQ    $0x08, DI
+	TESTQ   R10, R10
+	JZ      done348
+	PCALIGN $0x20
+
+bits347:
+	TZCNTQ       R10, R11
+	VBROADCASTSS (BX)(R11*4), Z6
+	IMULQ        R9, R11
+	ADDQ         R8, R11
+	VFMADD231PS  (R11), Z6, Z0
+	VFMADD231PS  64(R11), Z6, Z1
+	VFMADD231PS  128(R11), Z6, Z2
+	VFMADD231PS  192(R11), Z6, Z3
+	VFMADD231PS  256(R11), Z6, Z4
+	VFMADD231PS  320(R11), Y6, Y5
+	BLSRQ        R10, R10
+	JNZ          bits347
+
+done348:
+	ADDQ   64(AX), BX
+	VXORPS Z6, Z6, Z6
+	VADDPS Z6, Z0, Z0
+	VADDPS Z6, Z1, Z1
+	VADDPS Z6, Z2, Z2
+	VADDPS Z6, Z3, Z3
+	VADDPS Z6, Z4, Z4
+	VADDPS Y6, Y5, Y5
+	CMPB   112(AX), $0x00
+	JE     linear349
+	VMAXPS Z0, Z6, Z0
+	VMAXPS Z1, Z6, Z1
+	VMAXPS Z2, Z6, Z2
+	VMAXPS Z3, Z6, Z3
+	VMAXPS Z4, Z6, Z4
+	VMAXPS Y5, Y6, Y5
+
+linear349:
+	MOVQ      16(AX), R10
+	TESTQ     R10, R10
+	JZ        open350
+	ADDQ      CX, R10
+	SUBQ      (AX), R10
+	VCMPPS    $0x04, (R10), Z6, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(R10), Z6, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(R10), Z6, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(R10), Z6, K1
+	VMOVAPS.Z Z3, K1, Z3
+	VCMPPS    $0x04, 256(R10), Z6, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 320(R10), Y6, K1
+	VMOVAPS.Z Y5, K1, Y5
+	ADDQ      48(AX), R10
+
+open350:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, 256(CX)
+	VMOVUPS Y5, 320(CX)
+	ADDQ    48(AX), CX
+	DECQ    SI
+	JNZ     loop346
+	VZEROUPPER
+	RET
+
+above345:
+loop351:
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	ADDQ    56(AX), DX
+	MOVQ    (DI), R10
+	ADDQ    $0x08, DI
+	TESTQ   R10, R10
+	JZ      done353
+	PCALIGN $0x20
+
+bits352:
+	TZCNTQ       R10, R11
+	VBROADCASTSS (BX)(R11*4), Z6
+	IMULQ        R9, R11
+	ADDQ         R8, R11
+	VFMADD231PS  (R11), Z6, Z0
+	VFMADD231PS  64(R11), Z6, Z1
+	VFMADD231PS  128(R11), Z6, Z2
+	VFMADD231PS  192(R11), Z6, Z3
+	VFMADD231PS  256(R11), Z6, Z4
+	VFMADD231PS  320(R11), Z6, Z5
+	BLSRQ        R10, R10
+	JNZ          bits352
+
+done353:
+	ADDQ   64(AX), BX
+	VXORPS Z6, Z6, Z6
+	VADDPS Z6, Z0, Z0
+	VADDPS Z6, Z1, Z1
+	VADDPS Z6, Z2, Z2
+	VADDPS Z6, Z3, Z3
+	VADDPS Z6, Z4, Z4
+	VADDPS Z6, Z5, Z5
+	CMPB   112(AX), $0x00
+	JE     linear354
+	VMAXPS Z0, Z6, Z0
+	VMAXPS Z1, Z6, Z1
+	VMAXPS Z2, Z6, Z2
+	VMAXPS Z3, Z6, Z3
+	VMAXPS Z4, Z6, Z4
+	VMAXPS Z5, Z6, Z5
+
+linear354:
+	MOVQ      16(AX), R10
+	TESTQ     R10, R10
+	JZ        open355
+	ADDQ      CX, R10
+	SUBQ      (AX), R10
+	VCMPPS    $0x04, (R10), Z6, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(R10), Z6, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(R10), Z6, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(R10), Z6, K1
+	VMOVAPS.Z Z3, K1, Z3
+	VCMPPS    $0x04, 256(R10), Z6, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 320(R10), Z6, K1
+	VMOVAPS.Z Z5, K1, Z5
+	ADDQ      48(AX), R10
+
+open355:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, 256(CX)
+	VMOVUPS Z5, 320(CX)
+	ADDQ    48(AX), CX
+	DECQ    SI
+	JNZ     loop351
+	VZEROUPPER
+	RET
+
+above344:
+loop356:
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS 384(DX), Y6
+	ADDQ    56(AX), DX
+	MOVQ    (DI), R10
+	ADDQ    $0x08, DI
+	TESTQ   R10, R10
+	JZ      done358
+	PCALIGN $0x20
+
+bits357:
+	TZCNTQ       R10, R11
+	VBROADCASTSS (BX)(R11*4), Z7
+	IMULQ        R9, R11
+	ADDQ         R8, R11
+	VFMADD231PS  (R11), Z7, Z0
+	VFMADD231PS  64(R11), Z7, Z1
+	VFMADD231PS  128(R11), Z7, Z2
+	VFMADD231PS  192(R11), Z7, Z3
+	VFMADD231PS  256(R11), Z7, Z4
+	VFMADD231PS  320(R11), Z7, Z5
+	VFMADD231PS  384(R11), Y7, Y6
+	BLSRQ        R10, R10
+	JNZ          bits357
+
+done358:
+	ADDQ   64(AX), BX
+	VXORPS Z7, Z7, Z7
+	VADDPS Z7, Z0, Z0
+	VADDPS Z7, Z1, Z1
+	VADDPS Z7, Z2, Z2
+	VADDPS Z7, Z3, Z3
+	VADDPS Z7, Z4, Z4
+	VADDPS Z7, Z5, Z5
+	VADDPS Y7, Y6, Y6
+	CMPB   112(AX), $0x00
+	JE     linear359
+	VMAXPS Z0, Z7, Z0
+	VMAXPS Z1, Z7, Z1
+	VMAXPS Z2, Z7, Z2
+	VMAXPS Z3, Z7, Z3
+	VMAXPS Z4, Z7, Z4
+	VMAXPS Z5, Z7, Z5
+	VMAXPS Y6, Y7, Y6
+
+linear359:
+	MOVQ      16(AX), R10
+	TESTQ     R10, R10
+	JZ        open360
+	ADDQ      CX, R10
+	SUBQ      (AX), R10
+	VCMPPS    $0x04, (R10), Z7, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(R10), Z7, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(R10), Z7, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(R10), Z7, K1
+	VMOVAPS.Z Z3, K1, Z3
+	VCMPPS    $0x04, 256(R10), Z7, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 320(R10), Z7, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VCMPPS    $0x04, 384(R10), Y7, K1
+	VMOVAPS.Z Y6, K1, Y6
+	ADDQ      48(AX), R10
+
+open360:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, 256(CX)
+	VMOVUPS Z5, 320(CX)
+	VMOVUPS Y6, 384(CX)
+	ADDQ    48(AX), CX
+	DECQ    SI
+	JNZ     loop356
+	VZEROUPPER
+	RET
+
+above343:
+	CMPQ R10, $0x0e
+	JG   above361
+
+loop362:
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS 384(DX), Z6
+	ADDQ    56(AX), DX
+	MOVQ    (DI), R10
+	ADDQ    $0x08, DI
+	TESTQ   R10, R10
+	JZ      done364
+	PCALIGN $0x20
+
+bits363:
+	TZCNTQ       R10, R11
+	VBROADCASTSS (BX)(R11*4), Z7
+	IMULQ        R9, R11
+	ADDQ         R8, R11
+	VFMADD231PS  (R11), Z7, Z0
+	VFMADD231PS  64(R11), Z7, Z1
+	VFMADD231PS  128(R11), Z7, Z2
+	VFMADD231PS  192(R11), Z7, Z3
+	VFMADD231PS  256(R11), Z7, Z4
+	VFMADD231PS  320(R11), Z7, Z5
+	VFMADD231PS  384(R11), Z7, Z6
+	BLSRQ        R10, R10
+	JNZ          bits363
+
+done364:
+	ADDQ   64(AX), BX
+	VXORPS Z7, Z7, Z7
+	VADDPS Z7, Z0, Z0
+	VADDPS Z7, Z1, Z1
+	VADDPS Z7, Z2, Z2
+	VADDPS Z7, Z3, Z3
+	VADDPS Z7, Z4, Z4
+	VADDPS Z7, Z5, Z5
+	VADDPS Z7, Z6, Z6
+	CMPB   112(AX), $0x00
+	JE     linear365
+	VMAXPS Z0, Z7, Z0
+	VMAXPS Z1, Z7, Z1
+	VMAXPS Z2, Z7, Z2
+	VMAXPS Z3, Z7, Z3
+	VMAXPS Z4, Z7, Z4
+	VMAXPS Z5, Z7, Z5
+	VMAXPS Z6, Z7, Z6
+
+linear365:
+	MOVQ      16(AX), R10
+	TESTQ     R10, R10
+	JZ        open366
+	ADDQ      CX, R10
+	SUBQ      (AX), R10
+	VCMPPS    $0x04, (R10), Z7, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(R10), Z7, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(R10), Z7, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(R10), Z7, K1
+	VMOVAPS.Z Z3, K1, Z3
+	VCMPPS    $0x04, 256(R10), Z7, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 320(R10), Z7, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VCMPPS    $0x04, 384(R10), Z7, K1
+	VMOVAPS.Z Z6, K1, Z6
+	ADDQ      48(AX), R10
+
+open366:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, 256(CX)
+	VMOVUPS Z5, 320(CX)
+	VMOVUPS Z6, 384(CX)
+	ADDQ    48(AX), CX
+	DECQ    SI
+	JNZ     loop362
+	VZEROUPPER
+	RET
+
+above361:
+loop367:
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS 384(DX), Z6
+	VMOVUPS 448(DX), Y7
+	ADDQ    56(AX), DX
+	MOVQ    (DI), R10
+	ADDQ    $0x08, DI
+	TESTQ   R10, R10
+	JZ      done369
+	PCALIGN $0x20
+
+bits368:
+	TZCNTQ       R10, R11
+	VBROADCASTSS (BX)(R11*4), Z8
+	IMULQ        R9, R11
+	ADDQ         R8, R11
+	VFMADD231PS  (R11), Z8, Z0
+	VFMADD231PS  64(R11), Z8, Z1
+	VFMADD231PS  128(R11), Z8, Z2
+	VFMADD231PS  192(R11), Z8, Z3
+	VFMADD231PS  256(R11), Z8, Z4
+	VFMADD231PS  320(R11), Z8, Z5
+	VFMADD231PS  384(R11), Z8, Z6
+	VFMADD231PS  448(R11), Y8, Y7
+	BLSRQ        R10, R10
+	JNZ          bits368
+
+done369:
+	ADDQ   64(AX), BX
+	VXORPS Z8, Z8, Z8
+	VADDPS Z8, Z0, Z0
+	VADDPS Z8, Z1, Z1
+	VADDPS Z8, Z2, Z2
+	VADDPS Z8, Z3, Z3
+	VADDPS Z8, Z4, Z4
+	VADDPS Z8, Z5, Z5
+	VADDPS Z8, Z6, Z6
+	VADDPS Y8, Y7, Y7
+	CMPB   112(AX), $0x00
+	JE     linear370
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Y7, Y8, Y7
+
+linear370:
+	MOVQ      16(AX), R10
+	TESTQ     R10, R10
+	JZ        open371
+	ADDQ      CX, R10
+	SUBQ      (AX), R10
+	VCMPPS    $0x04, (R10), Z8, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(R10), Z8, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(R10), Z8, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(R10), Z8, K1
+	VMOVAPS.Z Z3, K1, Z3
+	VCMPPS    $0x04, 256(R10), Z8, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 320(R10), Z8, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VCMPPS    $0x04, 384(R10), Z8, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x04, 448(R10), Y8, K1
+	VMOVAPS.Z Y7, K1, Y7
+	ADDQ      48(AX), R10
+
+open371:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, 256(CX)
+	VMOVUPS Z5, 320(CX)
+	VMOVUPS Z6, 384(CX)
+	VMOVUPS Y7, 448(CX)
+	ADDQ    48(AX), CX
+	DECQ    SI
+	JNZ     loop367
+	VZEROUPPER
+	RET
+
+above342:
+	CMPQ R10, $0x12
+	JG   above372
+	CMPQ R10, $0x11
+	JG   above373
+	CMPQ R10, $0x10
+	JG   above374
+
+loop375:
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS 384(DX), Z6
+	VMOVUPS 448(DX), Z7
+	ADDQ    56(AX), DX
+	MOVQ    (DI), R10
+	ADDQ    $0x08, DI
+	TESTQ   R10, R10
+	JZ      done377
+	PCALIGN $0x20
+
+bits376:
+	TZCNTQ       R10, R11
+	VBROADCASTSS (BX)(R11*4), Z8
+	IMULQ        R9, R11
+	ADDQ         R8, R11
+	VFMADD231PS  (R11), Z8, Z0
+	VFMADD231PS  64(R11), Z8, Z1
+	VFMADD231PS  128(R11), Z8, Z2
+	VFMADD231PS  192(R11), Z8, Z3
+	VFMADD231PS  256(R11), Z8, Z4
+	VFMADD231PS  320(R11), Z8, Z5
+	VFMADD231PS  384(R11), Z8, Z6
+	VFMADD231PS  448(R11), Z8, Z7
+	BLSRQ        R10, R10
+	JNZ          bits376
+
+done377:
+	ADDQ   64(AX), BX
+	VXORPS Z8, Z8, Z8
+	VADDPS Z8, Z0, Z0
+	VADDPS Z8, Z1, Z1
+	VADDPS Z8, Z2, Z2
+	VADDPS Z8, Z3, Z3
+	VADDPS Z8, Z4, Z4
+	VADDPS Z8, Z5, Z5
+	VADDPS Z8, Z6, Z6
+	VADDPS Z8, Z7, Z7
+	CMPB   112(AX), $0x00
+	JE     linear378
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z7, Z8, Z7
+
+linear378:
+	MOVQ      16(AX), R10
+	TESTQ     R10, R10
+	JZ        open379
+	ADDQ      CX, R10
+	SUBQ      (AX), R10
+	VCMPPS    $0x04, (R10), Z8, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(R10), Z8, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(R10), Z8, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(R10), Z8, K1
+	VMOVAPS.Z Z3, K1, Z3
+	VCMPPS    $0x04, 256(R10), Z8, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 320(R10), Z8, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VCMPPS    $0x04, 384(R10), Z8, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x04, 448(R10), Z8, K1
+	VMOVAPS.Z Z7, K1, Z7
+	ADDQ      48(AX), R10
+
+open379:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, 256(CX)
+	VMOVUPS Z5, 320(CX)
+	VMOVUPS Z6, 384(CX)
+	VMOVUPS Z7, 448(CX)
+	ADDQ    48(AX), CX
+	DECQ    SI
+	JNZ     loop375
+	VZEROUPPER
+	RET
+
+above374:
+loop380:
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS 384(DX), Z6
+	VMOVUPS 448(DX), Z7
+	VMOVUPS 512(DX), Y8
+	ADDQ    56(AX), DX
+	MOVQ    (DI), R10
+	ADDQ    $0x08, DI
+	TESTQ   R10, R10
+	JZ      done382
+	PCALIGN $0x20
+
+bits381:
+	TZCNTQ       R10, R11
+	VBROADCASTSS (BX)(R11*4), Z9
+	IMULQ        R9, R11
+	ADDQ         R8, R11
+	VFMADD231PS  (R11), Z9, Z0
+	VFMADD231PS  64(R11), Z9, Z1
+	VFMADD231PS  128(R11), Z9, Z2
+	VFMADD231PS  192(R11), Z9, Z3
+	VFMADD231PS  256(R11), Z9, Z4
+	VFMADD231PS  320(R11), Z9, Z5
+	VFMADD231PS  384(R11), Z9, Z6
+	VFMADD231PS  448(R11), Z9, Z7
+	VFMADD231PS  512(R11), Y9, Y8
+	BLSRQ        R10, R10
+	JNZ          bits381
+
+done382:
+	ADDQ   64(AX), BX
+	VXORPS Z9, Z9, Z9
+	VADDPS Z9, Z0, Z0
+	VADDPS Z9, Z1, Z1
+	VADDPS Z9, Z2, Z2
+	VADDPS Z9, Z3, Z3
+	VADDPS Z9, Z4, Z4
+	VADDPS Z9, Z5, Z5
+	VADDPS Z9, Z6, Z6
+	VADDPS Z9, Z7, Z7
+	VADDPS Y9, Y8, Y8
+	CMPB   112(AX), $0x00
+	JE     linear383
+	VMAXPS Z0, Z9, Z0
+	VMAXPS Z1, Z9, Z1
+	VMAXPS Z2, Z9, Z2
+	VMAXPS Z3, Z9, Z3
+	VMAXPS Z4, Z9, Z4
+	VMAXPS Z5, Z9, Z5
+	VMAXPS Z6, Z9, Z6
+	VMAXPS Z7, Z9, Z7
+	VMAXPS Y8, Y9, Y8
+
+linear383:
+	MOVQ      16(AX), R10
+	TESTQ     R10, R10
+	JZ        open384
+	ADDQ      CX, R10
+	SUBQ      (AX), R10
+	VCMPPS    $0x04, (R10), Z9, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(R10), Z9, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(R10), Z9, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(R10), Z9, K1
+	VMOVAPS.Z Z3, K1, Z3
+	VCMPPS    $0x04, 256(R10), Z9, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 320(R10), Z9, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VCMPPS    $0x04, 384(R10), Z9, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x04, 448(R10), Z9, K1
+	VMOVAPS.Z Z7, K1, Z7
+	VCMPPS    $0x04, 512(R10), Y9, K1
+	VMOVAPS.Z Y8, K1, Y8
+	ADDQ      48(AX), R10
+
+open384:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, 256(CX)
+	VMOVUPS Z5, 320(CX)
+	VMOVUPS Z6, 384(CX)
+	VMOVUPS Z7, 448(CX)
+	VMOVUPS Y8, 512(CX)
+	ADDQ    48(AX), CX
+	DECQ    SI
+	JNZ     loop380
+	VZEROUPPER
+	RET
+
+above373:
+loop385:
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS 384(DX), Z6
+	VMOVUPS 448(DX), Z7
+	VMOVUPS 512(DX), Z8
+	ADDQ    56(AX), DX
+	MOVQ    (DI), R10
+	ADDQ    $0x08, DI
+	TESTQ   R10, R10
+	JZ      done387
+	PCALIGN $0x20
+
+bits386:
+	TZCNTQ       R10, R11
+	VBROADCASTSS (BX)(R11*4), Z9
+	IMULQ        R9, R11
+	ADDQ         R8, R11
+	VFMADD231PS  (R11), Z9, Z0
+	VFMADD231PS  64(R11), Z9, Z1
+	VFMADD231PS  128(R11), Z9, Z2
+	VFMADD231PS  192(R11), Z9, Z3
+	VFMADD231PS  256(R11), Z9, Z4
+	VFMADD231PS  320(R11), Z9, Z5
+	VFMADD231PS  384(R11), Z9, Z6
+	VFMADD231PS  448(R11), Z9, Z7
+	VFMADD231PS  512(R11), Z9, Z8
+	BLSRQ        R10, R10
+	JNZ          bits386
+
+done387:
+	ADDQ   64(AX), BX
+	VXORPS Z9, Z9, Z9
+	VADDPS Z9, Z0, Z0
+	VADDPS Z9, Z1, Z1
+	VADDPS Z9, Z2, Z2
+	VADDPS Z9, Z3, Z3
+	VADDPS Z9, Z4, Z4
+	VADDPS Z9, Z5, Z5
+	VADDPS Z9, Z6, Z6
+	VADDPS Z9, Z7, Z7
+	VADDPS Z9, Z8, Z8
+	CMPB   112(AX), $0x00
+	JE     linear388
+	VMAXPS Z0, Z9, Z0
+	VMAXPS Z1, Z9, Z1
+	VMAXPS Z2, Z9, Z2
+	VMAXPS Z3, Z9, Z3
+	VMAXPS Z4, Z9, Z4
+	VMAXPS Z5, Z9, Z5
+	VMAXPS Z6, Z9, Z6
+	VMAXPS Z7, Z9, Z7
+	VMAXPS Z8, Z9, Z8
+
+linear388:
+	MOVQ      16(AX), R10
+	TESTQ     R10, R10
+	JZ        open389
+	ADDQ      CX, R10
+	SUBQ      (AX), R10
+	VCMPPS    $0x04, (R10), Z9, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(R10), Z9, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(R10), Z9, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(R10), Z9, K1
+	VMOVAPS.Z Z3, K1, Z3
+	VCMPPS    $0x04, 256(R10), Z9, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 320(R10), Z9, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VCMPPS    $0x04, 384(R10), Z9, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x04, 448(R10), Z9, K1
+	VMOVAPS.Z Z7, K1, Z7
+	VCMPPS    $0x04, 512(R10), Z9, K1
+	VMOVAPS.Z Z8, K1, Z8
+	ADDQ      48(AX), R10
+
+open389:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, 256(CX)
+	VMOVUPS Z5, 320(CX)
+	VMOVUPS Z6, 384(CX)
+	VMOVUPS Z7, 448(CX)
+	VMOVUPS Z8, 512(CX)
+	ADDQ    48(AX), CX
+	DECQ    SI
+	JNZ     loop385
+	VZEROUPPER
+	RET
+
+above372:
+	CMPQ R10, $0x13
+	JG   above390
+
+loop391:
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS 384(DX), Z6
+	VMOVUPS 448(DX), Z7
+	VMOVUPS 512(DX), Z8
+	VMOVUPS 576(DX), Y9
+	ADDQ    56(AX), DX
+	MOVQ    (DI), R10
+	ADDQ    $0x08, DI
+	TESTQ   R10, R10
+	JZ      done393
+	PCALIGN $0x20
+
+bits392:
+	TZCNTQ       R10, R11
+	VBROADCASTSS (BX)(R11*4), Z10
+	IMULQ        R9, R11
+	ADDQ         R8, R11
+	VFMADD231PS  (R11), Z10, Z0
+	VFMADD231PS  64(R11), Z10, Z1
+	VFMADD231PS  128(R11), Z10, Z2
+	VFMADD231PS  192(R11), Z10, Z3
+	VFMADD231PS  256(R11), Z10, Z4
+	VFMADD231PS  320(R11), Z10, Z5
+	VFMADD231PS  384(R11), Z10, Z6
+	VFMADD231PS  448(R11), Z10, Z7
+	VFMADD231PS  512(R11), Z10, Z8
+	VFMADD231PS  576(R11), Y10, Y9
+	BLSRQ        R10, R10
+	JNZ          bits392
+
+done393:
+	ADDQ   64(AX), BX
+	VXORPS Z10, Z10, Z10
+	VADDPS Z10, Z0, Z0
+	VADDPS Z10, Z1, Z1
+	VADDPS Z10, Z2, Z2
+	VADDPS Z10, Z3, Z3
+	VADDPS Z10, Z4, Z4
+	VADDPS Z10, Z5, Z5
+	VADDPS Z10, Z6, Z6
+	VADDPS Z10, Z7, Z7
+	VADDPS Z10, Z8, Z8
+	VADDPS Y10, Y9, Y9
+	CMPB   112(AX), $0x00
+	JE     linear394
+	VMAXPS Z0, Z10, Z0
+	VMAXPS Z1, Z10, Z1
+	VMAXPS Z2, Z10, Z2
+	VMAXPS Z3, Z10, Z3
+	VMAXPS Z4, Z10, Z4
+	VMAXPS Z5, Z10, Z5
+	VMAXPS Z6, Z10, Z6
+	VMAXPS Z7, Z10, Z7
+	VMAXPS Z8, Z10, Z8
+	VMAXPS Y9, Y10, Y9
+
+linear394:
+	MOVQ      16(AX), R10
+	TESTQ     R10, R10
+	JZ        open395
+	ADDQ      CX, R10
+	SUBQ      (AX), R10
+	VCMPPS    $0x04, (R10), Z10, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(R10), Z10, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(R10), Z10, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(R10), Z10, K1
+	VMOVAPS.Z Z3, K1, Z3
+	VCMPPS    $0x04, 256(R10), Z10, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 320(R10), Z10, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VCMPPS    $0x04, 384(R10), Z10, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x04, 448(R10), Z10, K1
+	VMOVAPS.Z Z7, K1, Z7
+	VCMPPS    $0x04, 512(R10), Z10, K1
+	VMOVAPS.Z Z8, K1, Z8
+	VCMPPS    $0x04, 576(R10), Y10, K1
+	VMOVAPS.Z Y9, K1, Y9
+	ADDQ      48(AX), R10
+
+open395:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, 256(CX)
+	VMOVUPS Z5, 320(CX)
+	VMOVUPS Z6, 384(CX)
+	VMOVUPS Z7, 448(CX)
+	VMOVUPS Z8, 512(CX)
+	VMOVUPS Y9, 576(CX)
+	ADDQ    48(AX), CX
+	DECQ    SI
+	JNZ     loop391
+	VZEROUPPER
+	RET
+
+above390:
+loop396:
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS 384(DX), Z6
+	VMOVUPS 448(DX), Z7
+	VMOVUPS 512(DX), Z8
+	VMOVUPS 576(DX), Z9
+	ADDQ    56(AX), DX
+	MOVQ    (DI), R10
+	ADDQ    $0x08, DI
+	TESTQ   R10, R10
+	JZ      done398
+	PCALIGN $0x20
+
+bits397:
+	TZCNTQ       R10, R11
+	VBROADCASTSS (BX)(R11*4), Z10
+	IMULQ        R9, R11
+	ADDQ         R8, R11
+	VFMADD231PS  (R11), Z10, Z0
+	VFMADD231PS  64(R11), Z10, Z1
+	VFMADD231PS  128(R11), Z10, Z2
+	VFMADD231PS  192(R11), Z10, Z3
+	VFMADD231PS  256(R11), Z10, Z4
+	VFMADD231PS  320(R11), Z10, Z5
+	VFMADD231PS  384(R11), Z10, Z6
+	VFMADD231PS  448(R11), Z10, Z7
+	VFMADD231PS  512(R11), Z10, Z8
+	VFMADD231PS  576(R11), Z10, Z9
+	BLSRQ        R10, R10
+	JNZ          bits397
+
+done398:
+	ADDQ   64(AX), BX
+	VXORPS Z10, Z10, Z10
+	VADDPS Z10, Z0, Z0
+	VADDPS Z10, Z1, Z1
+	VADDPS Z10, Z2, Z2
+	VADDPS Z10, Z3, Z3
+	VADDPS Z10, Z4, Z4
+	VADDPS Z10, Z5, Z5
+	VADDPS Z10, Z6, Z6
+	VADDPS Z10, Z7, Z7
+	VADDPS Z10, Z8, Z8
+	VADDPS Z10, Z9, Z9
+	CMPB   112(AX), $0x00
+	JE     linear399
+	VMAXPS Z0, Z10, Z0
+	VMAXPS Z1, Z10, Z1
+	VMAXPS Z2, Z10, Z2
+	VMAXPS Z3, Z10, Z3
+	VMAXPS Z4, Z10, Z4
+	VMAXPS Z5, Z10, Z5
+	VMAXPS Z6, Z10, Z6
+	VMAXPS Z7, Z10, Z7
+	VMAXPS Z8, Z10, Z8
+	VMAXPS Z9, Z10, Z9
+
+linear399:
+	MOVQ      16(AX), R10
+	TESTQ     R10, R10
+	JZ        open400
+	ADDQ      CX, R10
+	SUBQ      (AX), R10
+	VCMPPS    $0x04, (R10), Z10, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x04, 64(R10), Z10, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x04, 128(R10), Z10, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x04, 192(R10), Z10, K1
+	VMOVAPS.Z Z3, K1, Z3
+	VCMPPS    $0x04, 256(R10), Z10, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x04, 320(R10), Z10, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VCMPPS    $0x04, 384(R10), Z10, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x04, 448(R10), Z10, K1
+	VMOVAPS.Z Z7, K1, Z7
+	VCMPPS    $0x04, 512(R10), Z10, K1
+	VMOVAPS.Z Z8, K1, Z8
+	VCMPPS    $0x04, 576(R10), Z10, K1
+	VMOVAPS.Z Z9, K1, Z9
+	ADDQ      48(AX), R10
+
+open400:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, 256(CX)
+	VMOVUPS Z5, 320(CX)
+	VMOVUPS Z6, 384(CX)
+	VMOVUPS Z7, 448(CX)
+	VMOVUPS Z8, 512(CX)
+	VMOVUPS Z9, 576(CX)
+	ADDQ    48(AX), CX
+	DECQ    SI
+	JNZ     loop396
 	VZEROUPPER
 	RET
 
 // func nonzeros(masks *uint64, a *float32, stride int, rows int, depth int) int
-// Requires: AVX, BMI2, POPCNT
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, POPCNT
 TEXT ·nonzeros(SB), NOSPLIT, $0-48
 	MOVQ   masks+0(FP), AX
 	MOVQ   a+8(FP), CX
 	MOVQ   stride+16(FP), DX
 	MOVQ   rows+24(FP), BX
 	MOVQ   depth+32(FP), SI
-	VXORPS Y0, Y0, Y0
 	XORQ   DI, DI
 	LEAQ   7(SI), R8
 	SHRQ   $0x03, R8
+	CMPB   ·avx512+0(SB), $0x00
+	JNE    avx512_401
+	VXORPS Y0, Y0, Y0
 	CMPQ   R8, $0x04
-	JG     above113
+	JG     above402
 	CMPQ   R8, $0x02
-	JG     above114
+	JG     above403
 	CMPQ   R8, $0x01
-	JG     above115
+	JG     above404
 
-loop116:
+loop405:
 	VCMPPS    $0x04, (CX), Y0, Y1
 	VMOVMSKPS Y1, R8
 	BZHIQ     SI, R8, R8
@@ -1797,13 +7152,13 @@ loop116:
 	ADDQ      $0x08, AX
 	ADDQ      DX, CX
 	DECQ      BX
-	JNZ       loop116
+	JNZ       loop405
 	MOVQ      DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above115:
-loop117:
+above404:
+loop406:
 	VCMPPS    $0x04, (CX), Y0, Y1
 	VMOVMSKPS Y1, R8
 	VCMPPS    $0x04, 32(CX), Y0, Y1
@@ -1817,16 +7172,16 @@ loop117:
 	ADDQ      $0x08, AX
 	ADDQ      DX, CX
 	DECQ      BX
-	JNZ       loop117
+	JNZ       loop406
 	MOVQ      DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above114:
+above403:
 	CMPQ R8, $0x03
-	JG   above118
+	JG   above407
 
-loop119:
+loop408:
 	VCMPPS    $0x04, (CX), Y0, Y1
 	VMOVMSKPS Y1, R8
 	VCMPPS    $0x04, 32(CX), Y0, Y1
@@ -1844,13 +7199,13 @@ loop119:
 	ADDQ      $0x08, AX
 	ADDQ      DX, CX
 	DECQ      BX
-	JNZ       loop119
+	JNZ       loop408
 	MOVQ      DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above118:
-loop120:
+above407:
+loop409:
 	VCMPPS    $0x04, (CX), Y0, Y1
 	VMOVMSKPS Y1, R8
 	VCMPPS    $0x04, 32(CX), Y0, Y1
@@ -1872,18 +7227,18 @@ loop120:
 	ADDQ      $0x08, AX
 	ADDQ      DX, CX
 	DECQ      BX
-	JNZ       loop120
+	JNZ       loop409
 	MOVQ      DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above113:
+above402:
 	CMPQ R8, $0x06
-	JG   above121
+	JG   above410
 	CMPQ R8, $0x05
-	JG   above122
+	JG   above411
 
-loop123:
+loop412:
 	VCMPPS    $0x04, (CX), Y0, Y1
 	VMOVMSKPS Y1, R8
 	VCMPPS    $0x04, 32(CX), Y0, Y1
@@ -1909,13 +7264,13 @@ loop123:
 	ADDQ      $0x08, AX
 	ADDQ      DX, CX
 	DECQ      BX
-	JNZ       loop123
+	JNZ       loop412
 	MOVQ      DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above122:
-loop124:
+above411:
+loop413:
 	VCMPPS    $0x04, (CX), Y0, Y1
 	VMOVMSKPS Y1, R8
 	VCMPPS    $0x04, 32(CX), Y0, Y1
@@ -1945,16 +7300,16 @@ loop124:
 	ADDQ      $0x08, AX
 	ADDQ      DX, CX
 	DECQ      BX
-	JNZ       loop124
+	JNZ       loop413
 	MOVQ      DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above121:
+above410:
 	CMPQ R8, $0x07
-	JG   above125
+	JG   above414
 
-loop126:
+loop415:
 	VCMPPS    $0x04, (CX), Y0, Y1
 	VMOVMSKPS Y1, R8
 	VCMPPS    $0x04, 32(CX), Y0, Y1
@@ -1988,13 +7343,13 @@ loop126:
 	ADDQ      $0x08, AX
 	ADDQ      DX, CX
 	DECQ      BX
-	JNZ       loop126
+	JNZ       loop415
 	MOVQ      DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above125:
-loop127:
+above414:
+loop416:
 	VCMPPS    $0x04, (CX), Y0, Y1
 	VMOVMSKPS Y1, R8
 	VCMPPS    $0x04, 32(CX), Y0, Y1
@@ -2032,13 +7387,208 @@ loop127:
 	ADDQ      $0x08, AX
 	ADDQ      DX, CX
 	DECQ      BX
-	JNZ       loop127
+	JNZ       loop416
 	MOVQ      DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
+avx512_401:
+	VXORPS Z0, Z0, Z0
+	CMPQ   R8, $0x04
+	JG     above417
+	CMPQ   R8, $0x02
+	JG     above418
+	CMPQ   R8, $0x01
+	JG     above419
+
+loop420:
+	VCMPPS  $0x04, (CX), Y0, K1
+	KMOVW   K1, R8
+	BZHIQ   SI, R8, R8
+	MOVQ    R8, (AX)
+	POPCNTQ R8, R8
+	ADDQ    R8, DI
+	ADDQ    $0x08, AX
+	ADDQ    DX, CX
+	DECQ    BX
+	JNZ     loop420
+	MOVQ    DI, ret+40(FP)
+	VZEROUPPER
+	RET
+
+above419:
+loop421:
+	VCMPPS  $0x04, (CX), Z0, K1
+	KMOVW   K1, R8
+	BZHIQ   SI, R8, R8
+	MOVQ    R8, (AX)
+	POPCNTQ R8, R8
+	ADDQ    R8, DI
+	ADDQ    $0x08, AX
+	ADDQ    DX, CX
+	DECQ    BX
+	JNZ     loop421
+	MOVQ    DI, ret+40(FP)
+	VZEROUPPER
+	RET
+
+above418:
+	CMPQ R8, $0x03
+	JG   above422
+
+loop423:
+	VCMPPS  $0x04, (CX), Z0, K1
+	KMOVW   K1, R8
+	VCMPPS  $0x04, 64(CX), Y0, K1
+	KMOVW   K1, R9
+	SHLQ    $0x10, R9
+	ORQ     R9, R8
+	BZHIQ   SI, R8, R8
+	MOVQ    R8, (AX)
+	POPCNTQ R8, R8
+	ADDQ    R8, DI
+	ADDQ    $0x08, AX
+	ADDQ    DX, CX
+	DECQ    BX
+	JNZ     loop423
+	MOVQ    DI, ret+40(FP)
+	VZEROUPPER
+	RET
+
+above422:
+loop424:
+	VCMPPS  $0x04, (CX), Z0, K1
+	KMOVW   K1, R8
+	VCMPPS  $0x04, 64(CX), Z0, K1
+	KMOVW   K1, R9
+	SHLQ    $0x10, R9
+	ORQ     R9, R8
+	BZHIQ   SI, R8, R8
+	MOVQ    R8, (AX)
+	POPCNTQ R8, R8
+	ADDQ    R8, DI
+	ADDQ    $0x08, AX
+	ADDQ    DX, CX
+	DECQ    BX
+	JNZ     loop424
+	MOVQ    DI, ret+40(FP)
+	VZEROUPPER
+	RET
+
+above417:
+	CMPQ R8, $0x06
+	JG   above425
+	CMPQ R8, $0x05
+	JG   above426
+
+loop427:
+	VCMPPS  $0x04, (CX), Z0, K1
+	KMOVW   K1, R8
+	VCMPPS  $0x04, 64(CX), Z0, K1
+	KMOVW   K1, R9
+	SHLQ    $0x10, R9
+	ORQ     R9, R8
+	VCMPPS  $0x04, 128(CX), Y0, K1
+	KMOVW   K1, R9
+	SHLQ    $0x20, R9
+	ORQ     R9, R8
+	BZHIQ   SI, R8, R8
+	MOVQ    R8, (AX)
+	POPCNTQ R8, R8
+	ADDQ    R8, DI
+	ADDQ    $0x08, AX
+	ADDQ    DX, CX
+	DECQ    BX
+	JNZ     loop427
+	MOVQ    DI, ret+40(FP)
+	VZEROUPPER
+	RET
+
+above426:
+loop428:
+	VCMPPS  $0x04, (CX), Z0, K1
+	KMOVW   K1, R8
+	VCMPPS  $0x04, 64(CX), Z0, K1
+	KMOVW   K1, R9
+	SHLQ    $0x10, R9
+	ORQ     R9, R8
+	VCMPPS  $0x04, 128(CX), Z0, K1
+	KMOVW   K1, R9
+	SHLQ    $0x20, R9
+	ORQ     R9, R8
+	BZHIQ   SI, R8, R8
+	MOVQ    R8, (AX)
+	POPCNTQ R8, R8
+	ADDQ    R8, DI
+	ADDQ    $0x08, AX
+	ADDQ    DX, CX
+	DECQ    BX
+	JNZ     loop428
+	MOVQ    DI, ret+40(FP)
+	VZEROUPPER
+	RET
+
+above425:
+	CMPQ R8, $0x07
+	JG   above429
+
+loop430:
+	VCMPPS  $0x04, (CX), Z0, K1
+	KMOVW   K1, R8
+	VCMPPS  $0x04, 64(CX), Z0, K1
+	KMOVW   K1, R9
+	SHLQ    $0x10, R9
+	ORQ     R9, R8
+	VCMPPS  $0x04, 128(CX), Z0, K1
+	KMOVW   K1, R9
+	SHLQ    $0x20, R9
+	ORQ     R9, R8
+	VCMPPS  $0x04, 192(CX), Y0, K1
+	KMOVW   K1, R9
+	SHLQ    $0x30, R9
+	ORQ     R9, R8
+	BZHIQ   SI, R8, R8
+	MOVQ    R8, (AX)
+	POPCNTQ R8, R8
+	ADDQ    R8, DI
+	ADDQ    $0x08, AX
+	ADDQ    DX, CX
+	DECQ    BX
+	JNZ     loop430
+	MOVQ    DI, ret+40(FP)
+	VZEROUPPER
+	RET
+
+above429:
+loop431:
+	VCMPPS  $0x04, (CX), Z0, K1
+	KMOVW   K1, R8
+	VCMPPS  $0x04, 64(CX), Z0, K1
+	KMOVW   K1, R9
+	SHLQ    $0x10, R9
+	ORQ     R9, R8
+	VCMPPS  $0x04, 128(CX), Z0, K1
+	KMOVW   K1, R9
+	SHLQ    $0x20, R9
+	ORQ     R9, R8
+	VCMPPS  $0x04, 192(CX), Z0, K1
+	KMOVW   K1, R9
+	SHLQ    $0x30, R9
+	ORQ     R9, R8
+	BZHIQ   SI, R8, R8
+	MOVQ    R8, (AX)
+	POPCNTQ R8, R8
+	ADDQ    R8, DI
+	ADDQ    $0x08, AX
+	ADDQ    DX, CX
+	DECQ    BX
+	JNZ     loop431
+	MOVQ    DI, ret+40(FP)
+	VZEROUPPER
+	RET
+
 // func transposeStrip(dst *float32, dstStride int, src *float32, srcStride int, tiles int)
-// Requires: AVX
+// Requires: AVX, AVX512F, AVX512VL
 TEXT ·transposeStrip(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ dstStride+8(FP), CX
@@ -2048,236 +7598,842 @@ TEXT ·transposeStrip(SB), NOSPLIT, $0-40
 	LEAQ (DX)(BX*1), DI
 	LEAQ (DI)(BX*1), R8
 	LEAQ (R8)(BX*1), R9
+	CMPB ·avx512+0(SB), $0x00
+	JNE  avx512_432
 
-loop128:
+tiles433:
+	CMPQ        SI, $0x01
+	JL          narrower434
 	MOVQ        AX, R10
 	VMOVUPS     (DX), X0
-	VINSERTF128 $0x01, (DX)(BX*4), Y0, Y0
+	VMOVUPS     16(DX), X4
+	LEAQ        (DX)(BX*4), DX
+	VINSERTF128 $0x01, (DX), Y0, Y0
+	VINSERTF128 $0x01, 16(DX), Y4, Y4
+	LEAQ        (DX)(BX*4), DX
 	VMOVUPS     (DI), X1
-	VINSERTF128 $0x01, (DI)(BX*4), Y1, Y1
+	VMOVUPS     16(DI), X5
+	LEAQ        (DI)(BX*4), DI
+	VINSERTF128 $0x01, (DI), Y1, Y1
+	VINSERTF128 $0x01, 16(DI), Y5, Y5
+	LEAQ        (DI)(BX*4), DI
 	VMOVUPS     (R8), X2
-	VINSERTF128 $0x01, (R8)(BX*4), Y2, Y2
+	VMOVUPS     16(R8), X6
+	LEAQ        (R8)(BX*4), R8
+	VINSERTF128 $0x01, (R8), Y2, Y2
+	VINSERTF128 $0x01, 16(R8), Y6, Y6
+	LEAQ        (R8)(BX*4), R8
 	VMOVUPS     (R9), X3
-	VINSERTF128 $0x01, (R9)(BX*4), Y3, Y3
-	VUNPCKLPS   Y1, Y0, Y4
-	VUNPCKLPS   Y3, Y2, Y5
-	VUNPCKHPS   Y1, Y0, Y6
-	VUNPCKHPS   Y3, Y2, Y7
-	VSHUFPS     $0x44, Y5, Y4, Y8
+	VMOVUPS     16(R9), X7
+	LEAQ        (R9)(BX*4), R9
+	VINSERTF128 $0x01, (R9), Y3, Y3
+	VINSERTF128 $0x01, 16(R9), Y7, Y7
+	LEAQ        (R9)(BX*4), R9
+	VUNPCKLPS   Y1, Y0, Y8
+	VUNPCKLPS   Y3, Y2, Y9
+	VUNPCKHPS   Y1, Y0, Y10
+	VUNPCKHPS   Y3, Y2, Y11
+	VSHUFPS     $0x44, Y9, Y8, Y12
+	VMOVUPS     Y12, (R10)
+	ADDQ        CX, R10
+	VSHUFPS     $0xee, Y9, Y8, Y8
 	VMOVUPS     Y8, (R10)
 	ADDQ        CX, R10
-	VSHUFPS     $0xee, Y5, Y4, Y4
-	VMOVUPS     Y4, (R10)
-	ADDQ        CX, R10
-	VSHUFPS     $0x44, Y7, Y6, Y4
-	VMOVUPS     Y4, (R10)
-	ADDQ        CX, R10
-	VSHUFPS     $0xee, Y7, Y6, Y4
-	VMOVUPS     Y4, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     16(DX), X9
-	VINSERTF128 $0x01, 16(DX)(BX*4), Y9, Y9
-	VMOVUPS     16(DI), X10
-	VINSERTF128 $0x01, 16(DI)(BX*4), Y10, Y10
-	VMOVUPS     16(R8), X11
-	VINSERTF128 $0x01, 16(R8)(BX*4), Y11, Y11
-	VMOVUPS     16(R9), X12
-	VINSERTF128 $0x01, 16(R9)(BX*4), Y12, Y12
-	VUNPCKLPS   Y10, Y9, Y4
-	VUNPCKLPS   Y12, Y11, Y5
-	VUNPCKHPS   Y10, Y9, Y6
-	VUNPCKHPS   Y12, Y11, Y7
-	VSHUFPS     $0x44, Y5, Y4, Y8
+	VSHUFPS     $0x44, Y11, Y10, Y8
 	VMOVUPS     Y8, (R10)
 	ADDQ        CX, R10
-	VSHUFPS     $0xee, Y5, Y4, Y4
-	VMOVUPS     Y4, (R10)
+	VSHUFPS     $0xee, Y11, Y10, Y8
+	VMOVUPS     Y8, (R10)
 	ADDQ        CX, R10
-	VSHUFPS     $0x44, Y7, Y6, Y4
-	VMOVUPS     Y4, (R10)
+	VUNPCKLPS   Y5, Y4, Y8
+	VUNPCKLPS   Y7, Y6, Y9
+	VUNPCKHPS   Y5, Y4, Y10
+	VUNPCKHPS   Y7, Y6, Y11
+	VSHUFPS     $0x44, Y9, Y8, Y12
+	VMOVUPS     Y12, (R10)
 	ADDQ        CX, R10
-	VSHUFPS     $0xee, Y7, Y6, Y4
-	VMOVUPS     Y4, (R10)
+	VSHUFPS     $0xee, Y9, Y8, Y8
+	VMOVUPS     Y8, (R10)
+	ADDQ        CX, R10
+	VSHUFPS     $0x44, Y11, Y10, Y8
+	VMOVUPS     Y8, (R10)
+	ADDQ        CX, R10
+	VSHUFPS     $0xee, Y11, Y10, Y8
+	VMOVUPS     Y8, (R10)
 	ADDQ        CX, R10
 	ADDQ        $0x20, AX
-	LEAQ        (DX)(BX*8), DX
-	LEAQ        (DI)(BX*8), DI
-	LEAQ        (R8)(BX*8), R8
-	LEAQ        (R9)(BX*8), R9
-	DECQ        SI
-	JNZ         loop128
+	SUBQ        $0x01, SI
+	JMP         tiles433
+
+narrower434:
+	VZEROUPPER
+	RET
+
+avx512_432:
+tiles435:
+	CMPQ         SI, $0x02
+	JL           narrower436
+	MOVQ         AX, R10
+	VMOVUPS      (DX), X0
+	VMOVUPS      16(DX), X4
+	LEAQ         (DX)(BX*4), DX
+	VINSERTF32X4 $0x01, (DX), Z0, Z0
+	VINSERTF32X4 $0x01, 16(DX), Z4, Z4
+	LEAQ         (DX)(BX*4), DX
+	VINSERTF32X4 $0x02, (DX), Z0, Z0
+	VINSERTF32X4 $0x02, 16(DX), Z4, Z4
+	LEAQ         (DX)(BX*4), DX
+	VINSERTF32X4 $0x03, (DX), Z0, Z0
+	VINSERTF32X4 $0x03, 16(DX), Z4, Z4
+	LEAQ         (DX)(BX*4), DX
+	VMOVUPS      (DI), X1
+	VMOVUPS      16(DI), X5
+	LEAQ         (DI)(BX*4), DI
+	VINSERTF32X4 $0x01, (DI), Z1, Z1
+	VINSERTF32X4 $0x01, 16(DI), Z5, Z5
+	LEAQ         (DI)(BX*4), DI
+	VINSERTF32X4 $0x02, (DI), Z1, Z1
+	VINSERTF32X4 $0x02, 16(DI), Z5, Z5
+	LEAQ         (DI)(BX*4), DI
+	VINSERTF32X4 $0x03, (DI), Z1, Z1
+	VINSERTF32X4 $0x03, 16(DI), Z5, Z5
+	LEAQ         (DI)(BX*4), DI
+	VMOVUPS      (R8), X2
+	VMOVUPS      16(R8), X6
+	LEAQ         (R8)(BX*4), R8
+	VINSERTF32X4 $0x01, (R8), Z2, Z2
+	VINSERTF32X4 $0x01, 16(R8), Z6, Z6
+	LEAQ         (R8)(BX*4), R8
+	VINSERTF32X4 $0x02, (R8), Z2, Z2
+	VINSERTF32X4 $0x02, 16(R8), Z6, Z6
+	LEAQ         (R8)(BX*4), R8
+	VINSERTF32X4 $0x03, (R8), Z2, Z2
+	VINSERTF32X4 $0x03, 16(R8), Z6, Z6
+	LEAQ         (R8)(BX*4), R8
+	VMOVUPS      (R9), X3
+	VMOVUPS      16(R9), X7
+	LEAQ         (R9)(BX*4), R9
+	VINSERTF32X4 $0x01, (R9), Z3, Z3
+	VINSERTF32X4 $0x01, 16(R9), Z7, Z7
+	LEAQ         (R9)(BX*4), R9
+	VINSERTF32X4 $0x02, (R9), Z3, Z3
+	VINSERTF32X4 $0x02, 16(R9), Z7, Z7
+	LEAQ         (R9)(BX*4), R9
+	VINSERTF32X4 $0x03, (R9), Z3, Z3
+	VINSERTF32X4 $0x03, 16(R9), Z7, Z7
+	LEAQ         (R9)(BX*4), R9
+	VUNPCKLPS    Z1, Z0, Z8
+	VUNPCKLPS    Z3, Z2, Z9
+	VUNPCKHPS    Z1, Z0, Z10
+	VUNPCKHPS    Z3, Z2, Z11
+	VSHUFPS      $0x44, Z9, Z8, Z12
+	VMOVUPS      Z12, (R10)
+	ADDQ         CX, R10
+	VSHUFPS      $0xee, Z9, Z8, Z8
+	VMOVUPS      Z8, (R10)
+	ADDQ         CX, R10
+	VSHUFPS      $0x44, Z11, Z10, Z8
+	VMOVUPS      Z8, (R10)
+	ADDQ         CX, R10
+	VSHUFPS      $0xee, Z11, Z10, Z8
+	VMOVUPS      Z8, (R10)
+	ADDQ         CX, R10
+	VUNPCKLPS    Z5, Z4, Z8
+	VUNPCKLPS    Z7, Z6, Z9
+	VUNPCKHPS    Z5, Z4, Z10
+	VUNPCKHPS    Z7, Z6, Z11
+	VSHUFPS      $0x44, Z9, Z8, Z12
+	VMOVUPS      Z12, (R10)
+	ADDQ         CX, R10
+	VSHUFPS      $0xee, Z9, Z8, Z8
+	VMOVUPS      Z8, (R10)
+	ADDQ         CX, R10
+	VSHUFPS      $0x44, Z11, Z10, Z8
+	VMOVUPS      Z8, (R10)
+	ADDQ         CX, R10
+	VSHUFPS      $0xee, Z11, Z10, Z8
+	VMOVUPS      Z8, (R10)
+	ADDQ         CX, R10
+	ADDQ         $0x40, AX
+	SUBQ         $0x02, SI
+	JMP          tiles435
+
+narrower436:
+tiles437:
+	CMPQ         SI, $0x01
+	JL           narrower438
+	MOVQ         AX, R10
+	VMOVUPS      (DX), X13
+	VMOVUPS      16(DX), X17
+	LEAQ         (DX)(BX*4), DX
+	VINSERTF32X4 $0x01, (DX), Y13, Y13
+	VINSERTF32X4 $0x01, 16(DX), Y17, Y17
+	LEAQ         (DX)(BX*4), DX
+	VMOVUPS      (DI), X14
+	VMOVUPS      16(DI), X18
+	LEAQ         (DI)(BX*4), DI
+	VINSERTF32X4 $0x01, (DI), Y14, Y14
+	VINSERTF32X4 $0x01, 16(DI), Y18, Y18
+	LEAQ         (DI)(BX*4), DI
+	VMOVUPS      (R8), X15
+	VMOVUPS      16(R8), X19
+	LEAQ         (R8)(BX*4), R8
+	VINSERTF32X4 $0x01, (R8), Y15, Y15
+	VINSERTF32X4 $0x01, 16(R8), Y19, Y19
+	LEAQ         (R8)(BX*4), R8
+	VMOVUPS      (R9), X16
+	VMOVUPS      16(R9), X20
+	LEAQ         (R9)(BX*4), R9
+	VINSERTF32X4 $0x01, (R9), Y16, Y16
+	VINSERTF32X4 $0x01, 16(R9), Y20, Y20
+	LEAQ         (R9)(BX*4), R9
+	VUNPCKLPS    Y14, Y13, Y0
+	VUNPCKLPS    Y16, Y15, Y1
+	VUNPCKHPS    Y14, Y13, Y2
+	VUNPCKHPS    Y16, Y15, Y3
+	VSHUFPS      $0x44, Y1, Y0, Y4
+	VMOVUPS      Y4, (R10)
+	ADDQ         CX, R10
+	VSHUFPS      $0xee, Y1, Y0, Y0
+	VMOVUPS      Y0, (R10)
+	ADDQ         CX, R10
+	VSHUFPS      $0x44, Y3, Y2, Y0
+	VMOVUPS      Y0, (R10)
+	ADDQ         CX, R10
+	VSHUFPS      $0xee, Y3, Y2, Y0
+	VMOVUPS      Y0, (R10)
+	ADDQ         CX, R10
+	VUNPCKLPS    Y18, Y17, Y0
+	VUNPCKLPS    Y20, Y19, Y1
+	VUNPCKHPS    Y18, Y17, Y2
+	VUNPCKHPS    Y20, Y19, Y3
+	VSHUFPS      $0x44, Y1, Y0, Y4
+	VMOVUPS      Y4, (R10)
+	ADDQ         CX, R10
+	VSHUFPS      $0xee, Y1, Y0, Y0
+	VMOVUPS      Y0, (R10)
+	ADDQ         CX, R10
+	VSHUFPS      $0x44, Y3, Y2, Y0
+	VMOVUPS      Y0, (R10)
+	ADDQ         CX, R10
+	VSHUFPS      $0xee, Y3, Y2, Y0
+	VMOVUPS      Y0, (R10)
+	ADDQ         CX, R10
+	ADDQ         $0x20, AX
+	SUBQ         $0x01, SI
+	JMP          tiles437
+
+narrower438:
 	VZEROUPPER
 	RET
 
 // func adamVectors(params *float32, grads *float32, m *float32, v *float32, vectors int, s *byte)
-// Requires: AVX, AVX2
-TEXT ·adamVectors(SB), NOSPLIT, $416-48
-	MOVQ         vectors+32(FP), DX
-	MOVQ         s+40(FP), BX
-	SHLQ         $0x05, DX
-	MOVQ         params+0(FP), SI
-	MOVQ         grads+8(FP), DI
-	MOVQ         m+16(FP), R8
-	MOVQ         v+24(FP), R9
-	LEAQ         32(SP), R10
-	ANDQ         $-32, R10
-	VBROADCASTSS (BX), Y0
-	VMOVUPS      Y0, (R10)
-	VBROADCASTSS 4(BX), Y0
-	VMOVUPS      Y0, 32(R10)
-	VBROADCASTSS 8(BX), Y0
-	VMOVUPS      Y0, 64(R10)
-	VBROADCASTSS 12(BX), Y0
-	VMOVUPS      Y0, 96(R10)
-	VBROADCASTSS 16(BX), Y0
-	VMOVUPS      Y0, 128(R10)
-	VBROADCASTSS 20(BX), Y0
-	VMOVUPS      Y0, 160(R10)
-	VBROADCASTSS 24(BX), Y0
-	VMOVUPS      Y0, 192(R10)
-	VBROADCASTSS 28(BX), Y0
-	VMOVUPS      Y0, 224(R10)
-	VBROADCASTSS 32(BX), Y0
-	VMOVUPS      Y0, 256(R10)
-	VBROADCASTSS 36(BX), Y0
-	VMOVUPS      Y0, 288(R10)
-	VBROADCASTSS 40(BX), Y0
-	VMOVUPS      Y0, 320(R10)
-	VBROADCASTSS 44(BX), Y0
-	VMOVUPS      Y0, 352(R10)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL
+TEXT ·adamVectors(SB), $832-48
+	LEAQ         64(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         params+0(FP), CX
+	MOVQ         grads+8(FP), DX
+	MOVQ         m+16(FP), BX
+	MOVQ         v+24(FP), SI
+	MOVQ         vectors+32(FP), DI
+	DECQ         DI
+	SHLQ         $0x05, DI
+	MOVQ         s+40(FP), R8
+	CMPB         ·avx512+0(SB), $0x00
+	JNE          avx512_439
+	VBROADCASTSS (R8), Y0
+	VMOVUPS      Y0, (AX)
+	VBROADCASTSS 4(R8), Y0
+	VMOVUPS      Y0, 64(AX)
+	VBROADCASTSS 8(R8), Y0
+	VMOVUPS      Y0, 128(AX)
+	VBROADCASTSS 12(R8), Y0
+	VMOVUPS      Y0, 192(AX)
+	VBROADCASTSS 16(R8), Y0
+	VMOVUPS      Y0, 256(AX)
+	VBROADCASTSS 20(R8), Y0
+	VMOVUPS      Y0, 320(AX)
+	VBROADCASTSS 24(R8), Y0
+	VMOVUPS      Y0, 384(AX)
+	VBROADCASTSS 28(R8), Y0
+	VMOVUPS      Y0, 448(AX)
+	VBROADCASTSS 32(R8), Y0
+	VMOVUPS      Y0, 512(AX)
+	VBROADCASTSS 36(R8), Y0
+	VMOVUPS      Y0, 576(AX)
+	VBROADCASTSS 40(R8), Y0
+	VMOVUPS      Y0, 640(AX)
+	VBROADCASTSS 44(R8), Y0
+	VMOVUPS      Y0, 704(AX)
 	VXORPS       Y0, Y0, Y0
-	MOVL         $0x7fffffff, AX
-	VMOVD        AX, X1
+	MOVL         $0x7fffffff, R9
+	VMOVD        R9, X1
 	VPBROADCASTD X1, Y1
-	VMOVUPS      (R10), Y2
-	VMOVUPS      224(R10), Y3
-	VMOVUPS      320(R10), Y4
-	VMOVUPS      96(R10), Y5
-	VMOVUPS      160(R10), Y6
-	VMOVUPS      32(R10), Y7
-	XORQ         AX, AX
-	XORQ         CX, CX
-	CMPQ         4(BX), $0x00
-	JE           plain129
+	VMOVUPS      (AX), Y2
+	VMOVUPS      448(AX), Y3
+	VMOVUPS      640(AX), Y4
+	VMOVUPS      192(AX), Y5
+	VMOVUPS      320(AX), Y6
+	VMOVUPS      64(AX), Y7
+	CMPQ         4(R8), $0x00
+	JE           plain440
+	XORQ         R9, R9
+	XORQ         R8, R8
+	JMP          test443
+	PCALIGN $0x20
 
-moments130:
-	VMULPS  (DI)(AX*1), Y2, Y8
-	VMOVUPS Y0, (DI)(AX*1)
-	VMOVUPS (SI)(AX*1), Y9
+lines442:
+	VMULPS  (DX)(R8*1), Y2, Y8
+	VMOVUPS Y0, (DX)(R8*1)
+	VMOVUPS (CX)(R8*1), Y9
 	VMULPS  Y9, Y7, Y10
 	VADDPS  Y10, Y8, Y8
 	VANDNPS Y9, Y1, Y10
-	VXORPS  64(R10), Y10, Y10
-	VCMPPS  $0x04, Y9, Y0, Y9
+	VXORPS  128(AX), Y10, Y10
+	VCMPPS  $0x04, Y0, Y9, Y9
 	VANDPS  Y9, Y10, Y10
 	VADDPS  Y10, Y8, Y8
 	VANDPS  Y1, Y8, Y9
 	VCMPPS  $0x05, Y4, Y9, Y9
 	VANDPS  Y9, Y8, Y8
-	VMULPS  (R8)(AX*1), Y5, Y9
-	VMULPS  128(R10), Y8, Y10
+	VMULPS  (BX)(R8*1), Y5, Y9
+	VMULPS  256(AX), Y8, Y10
 	VADDPS  Y10, Y9, Y9
 	VANDPS  Y1, Y9, Y10
 	VCMPPS  $0x05, Y4, Y10, Y10
 	VANDPS  Y10, Y9, Y9
-	VMOVUPS Y9, (R8)(AX*1)
+	VMOVUPS Y9, (BX)(R8*1)
 	VMULPS  Y8, Y8, Y8
-	VMULPS  192(R10), Y8, Y8
-	VMULPS  (R9)(AX*1), Y6, Y9
+	VMULPS  384(AX), Y8, Y8
+	VMULPS  (SI)(R8*1), Y6, Y9
 	VADDPS  Y9, Y8, Y8
 	VANDPS  Y1, Y8, Y9
-	VCMPPS  $0x05, 352(R10), Y9, Y9
+	VCMPPS  $0x05, 704(AX), Y9, Y9
 	VANDPS  Y9, Y8, Y8
-	VMOVUPS Y8, (R9)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, DX
-	JAE     rest131
-	CMPQ    AX, $0x00000200
-	JB      moments130
-	VSQRTPS (R9)(CX*1), Y8
-	VADDPS  256(R10), Y8, Y8
-	VMULPS  (R8)(CX*1), Y3, Y9
+	VMOVUPS Y8, (SI)(R8*1)
+	LEAQ    512(R9), R10
+	CMPQ    R8, R10
+	JB      early445
+	VSQRTPS (SI)(R9*1), Y8
+	VADDPS  512(AX), Y8, Y8
+	VMULPS  (BX)(R9*1), Y3, Y9
 	VDIVPS  Y8, Y9, Y8
-	VMOVUPS (SI)(CX*1), Y9
+	VMOVUPS (CX)(R9*1), Y9
 	VSUBPS  Y8, Y9, Y9
 	VANDPS  Y1, Y9, Y8
-	VCMPPS  $0x05, 288(R10), Y8, Y8
+	VCMPPS  $0x05, 576(AX), Y8, Y8
 	VANDPS  Y8, Y9, Y9
-	VMOVUPS Y9, (SI)(CX*1)
-	ADDQ    $0x20, CX
-	JMP     moments130
+	VMOVUPS Y9, (CX)(R9*1)
+	ADDQ    $0x20, R9
 
-rest131:
-	VSQRTPS (R9)(CX*1), Y0
-	VADDPS  256(R10), Y0, Y0
-	VMULPS  (R8)(CX*1), Y3, Y2
+early445:
+	VMULPS  32(DX)(R8*1), Y2, Y8
+	VMOVUPS Y0, 32(DX)(R8*1)
+	VMOVUPS 32(CX)(R8*1), Y9
+	VMULPS  Y9, Y7, Y10
+	VADDPS  Y10, Y8, Y8
+	VANDNPS Y9, Y1, Y10
+	VXORPS  128(AX), Y10, Y10
+	VCMPPS  $0x04, Y0, Y9, Y9
+	VANDPS  Y9, Y10, Y10
+	VADDPS  Y10, Y8, Y8
+	VANDPS  Y1, Y8, Y9
+	VCMPPS  $0x05, Y4, Y9, Y9
+	VANDPS  Y9, Y8, Y8
+	VMULPS  32(BX)(R8*1), Y5, Y9
+	VMULPS  256(AX), Y8, Y10
+	VADDPS  Y10, Y9, Y9
+	VANDPS  Y1, Y9, Y10
+	VCMPPS  $0x05, Y4, Y10, Y10
+	VANDPS  Y10, Y9, Y9
+	VMOVUPS Y9, 32(BX)(R8*1)
+	VMULPS  Y8, Y8, Y8
+	VMULPS  384(AX), Y8, Y8
+	VMULPS  32(SI)(R8*1), Y6, Y9
+	VADDPS  Y9, Y8, Y8
+	VANDPS  Y1, Y8, Y9
+	VCMPPS  $0x05, 704(AX), Y9, Y9
+	VANDPS  Y9, Y8, Y8
+	VMOVUPS Y8, 32(SI)(R8*1)
+	LEAQ    512(R9), R10
+	CMPQ    R8, R10
+	JB      early446
+	VSQRTPS (SI)(R9*1), Y8
+	VADDPS  512(AX), Y8, Y8
+	VMULPS  (BX)(R9*1), Y3, Y9
+	VDIVPS  Y8, Y9, Y8
+	VMOVUPS (CX)(R9*1), Y9
+	VSUBPS  Y8, Y9, Y9
+	VANDPS  Y1, Y9, Y8
+	VCMPPS  $0x05, 576(AX), Y8, Y8
+	VANDPS  Y8, Y9, Y9
+	VMOVUPS Y9, (CX)(R9*1)
+	ADDQ    $0x20, R9
+
+early446:
+	ADDQ $0x40, R8
+
+test443:
+	CMPQ    R8, DI
+	JB      lines442
+	JA      done444
+	VMULPS  (DX)(R8*1), Y2, Y2
+	VMOVUPS Y0, (DX)(R8*1)
+	VMOVUPS (CX)(R8*1), Y8
+	VMULPS  Y8, Y7, Y7
+	VADDPS  Y7, Y2, Y2
+	VANDNPS Y8, Y1, Y7
+	VXORPS  128(AX), Y7, Y7
+	VCMPPS  $0x04, Y0, Y8, Y0
+	VANDPS  Y0, Y7, Y7
+	VADDPS  Y7, Y2, Y2
+	VANDPS  Y1, Y2, Y0
+	VCMPPS  $0x05, Y4, Y0, Y0
+	VANDPS  Y0, Y2, Y2
+	VMULPS  (BX)(R8*1), Y5, Y0
+	VMULPS  256(AX), Y2, Y5
+	VADDPS  Y5, Y0, Y0
+	VANDPS  Y1, Y0, Y5
+	VCMPPS  $0x05, Y4, Y5, Y4
+	VANDPS  Y4, Y0, Y0
+	VMOVUPS Y0, (BX)(R8*1)
+	VMULPS  Y2, Y2, Y0
+	VMULPS  384(AX), Y0, Y0
+	VMULPS  (SI)(R8*1), Y6, Y2
+	VADDPS  Y2, Y0, Y0
+	VANDPS  Y1, Y0, Y2
+	VCMPPS  $0x05, 704(AX), Y2, Y2
+	VANDPS  Y2, Y0, Y0
+	VMOVUPS Y0, (SI)(R8*1)
+	LEAQ    512(R9), R10
+	CMPQ    R8, R10
+	JB      early447
+	VSQRTPS (SI)(R9*1), Y0
+	VADDPS  512(AX), Y0, Y0
+	VMULPS  (BX)(R9*1), Y3, Y2
 	VDIVPS  Y0, Y2, Y0
-	VMOVUPS (SI)(CX*1), Y2
+	VMOVUPS (CX)(R9*1), Y2
 	VSUBPS  Y0, Y2, Y2
 	VANDPS  Y1, Y2, Y0
-	VCMPPS  $0x05, 288(R10), Y0, Y0
+	VCMPPS  $0x05, 576(AX), Y0, Y0
 	VANDPS  Y0, Y2, Y2
-	VMOVUPS Y2, (SI)(CX*1)
-	ADDQ    $0x20, CX
-	CMPQ    CX, DX
-	JB      rest131
+	VMOVUPS Y2, (CX)(R9*1)
+	ADDQ    $0x20, R9
+
+early447:
+done444:
+rest441:
+	VSQRTPS (SI)(R9*1), Y0
+	VADDPS  512(AX), Y0, Y0
+	VMULPS  (BX)(R9*1), Y3, Y2
+	VDIVPS  Y0, Y2, Y0
+	VMOVUPS (CX)(R9*1), Y2
+	VSUBPS  Y0, Y2, Y2
+	VANDPS  Y1, Y2, Y0
+	VCMPPS  $0x05, 576(AX), Y0, Y0
+	VANDPS  Y0, Y2, Y2
+	VMOVUPS Y2, (CX)(R9*1)
+	ADDQ    $0x20, R9
+	CMPQ    R9, DI
+	JBE     rest441
 	VZEROUPPER
 	RET
 
-plain129:
-moments132:
-	VMULPS  (DI)(AX*1), Y2, Y7
-	VMOVUPS Y0, (DI)(AX*1)
+plain440:
+	XORQ R9, R9
+	XORQ R8, R8
+	JMP  test450
+	PCALIGN $0x20
+
+lines449:
+	VMULPS  (DX)(R8*1), Y2, Y7
+	VMOVUPS Y0, (DX)(R8*1)
 	VANDPS  Y1, Y7, Y8
 	VCMPPS  $0x05, Y4, Y8, Y8
 	VANDPS  Y8, Y7, Y7
-	VMULPS  (R8)(AX*1), Y5, Y8
-	VMULPS  128(R10), Y7, Y9
+	VMULPS  (BX)(R8*1), Y5, Y8
+	VMULPS  256(AX), Y7, Y9
 	VADDPS  Y9, Y8, Y8
 	VANDPS  Y1, Y8, Y9
 	VCMPPS  $0x05, Y4, Y9, Y9
 	VANDPS  Y9, Y8, Y8
-	VMOVUPS Y8, (R8)(AX*1)
+	VMOVUPS Y8, (BX)(R8*1)
 	VMULPS  Y7, Y7, Y7
-	VMULPS  192(R10), Y7, Y7
-	VMULPS  (R9)(AX*1), Y6, Y8
+	VMULPS  384(AX), Y7, Y7
+	VMULPS  (SI)(R8*1), Y6, Y8
 	VADDPS  Y8, Y7, Y7
 	VANDPS  Y1, Y7, Y8
-	VCMPPS  $0x05, 352(R10), Y8, Y8
+	VCMPPS  $0x05, 704(AX), Y8, Y8
 	VANDPS  Y8, Y7, Y7
-	VMOVUPS Y7, (R9)(AX*1)
-	ADDQ    $0x20, AX
-	CMPQ    AX, DX
-	JAE     rest133
-	CMPQ    AX, $0x00000200
-	JB      moments132
-	VSQRTPS (R9)(CX*1), Y7
-	VADDPS  256(R10), Y7, Y7
-	VMULPS  (R8)(CX*1), Y3, Y8
+	VMOVUPS Y7, (SI)(R8*1)
+	LEAQ    512(R9), R10
+	CMPQ    R8, R10
+	JB      early452
+	VSQRTPS (SI)(R9*1), Y7
+	VADDPS  512(AX), Y7, Y7
+	VMULPS  (BX)(R9*1), Y3, Y8
 	VDIVPS  Y7, Y8, Y7
-	VMOVUPS (SI)(CX*1), Y8
+	VMOVUPS (CX)(R9*1), Y8
 	VSUBPS  Y7, Y8, Y8
 	VANDPS  Y1, Y8, Y7
-	VCMPPS  $0x05, 288(R10), Y7, Y7
+	VCMPPS  $0x05, 576(AX), Y7, Y7
 	VANDPS  Y7, Y8, Y8
-	VMOVUPS Y8, (SI)(CX*1)
-	ADDQ    $0x20, CX
-	JMP     moments132
+	VMOVUPS Y8, (CX)(R9*1)
+	ADDQ    $0x20, R9
 
-rest133:
-	VSQRTPS (R9)(CX*1), Y0
-	VADDPS  256(R10), Y0, Y0
-	VMULPS  (R8)(CX*1), Y3, Y2
+early452:
+	VMULPS  32(DX)(R8*1), Y2, Y7
+	VMOVUPS Y0, 32(DX)(R8*1)
+	VANDPS  Y1, Y7, Y8
+	VCMPPS  $0x05, Y4, Y8, Y8
+	VANDPS  Y8, Y7, Y7
+	VMULPS  32(BX)(R8*1), Y5, Y8
+	VMULPS  256(AX), Y7, Y9
+	VADDPS  Y9, Y8, Y8
+	VANDPS  Y1, Y8, Y9
+	VCMPPS  $0x05, Y4, Y9, Y9
+	VANDPS  Y9, Y8, Y8
+	VMOVUPS Y8, 32(BX)(R8*1)
+	VMULPS  Y7, Y7, Y7
+	VMULPS  384(AX), Y7, Y7
+	VMULPS  32(SI)(R8*1), Y6, Y8
+	VADDPS  Y8, Y7, Y7
+	VANDPS  Y1, Y7, Y8
+	VCMPPS  $0x05, 704(AX), Y8, Y8
+	VANDPS  Y8, Y7, Y7
+	VMOVUPS Y7, 32(SI)(R8*1)
+	LEAQ    512(R9), R10
+	CMPQ    R8, R10
+	JB      early453
+	VSQRTPS (SI)(R9*1), Y7
+	VADDPS  512(AX), Y7, Y7
+	VMULPS  (BX)(R9*1), Y3, Y8
+	VDIVPS  Y7, Y8, Y7
+	VMOVUPS (CX)(R9*1), Y8
+	VSUBPS  Y7, Y8, Y8
+	VANDPS  Y1, Y8, Y7
+	VCMPPS  $0x05, 576(AX), Y7, Y7
+	VANDPS  Y7, Y8, Y8
+	VMOVUPS Y8, (CX)(R9*1)
+	ADDQ    $0x20, R9
+
+early453:
+	ADDQ $0x40, R8
+
+test450:
+	CMPQ    R8, DI
+	JB      lines449
+	JA      done451
+	VMULPS  (DX)(R8*1), Y2, Y2
+	VMOVUPS Y0, (DX)(R8*1)
+	VANDPS  Y1, Y2, Y0
+	VCMPPS  $0x05, Y4, Y0, Y0
+	VANDPS  Y0, Y2, Y2
+	VMULPS  (BX)(R8*1), Y5, Y0
+	VMULPS  256(AX), Y2, Y5
+	VADDPS  Y5, Y0, Y0
+	VANDPS  Y1, Y0, Y5
+	VCMPPS  $0x05, Y4, Y5, Y4
+	VANDPS  Y4, Y0, Y0
+	VMOVUPS Y0, (BX)(R8*1)
+	VMULPS  Y2, Y2, Y0
+	VMULPS  384(AX), Y0, Y0
+	VMULPS  (SI)(R8*1), Y6, Y2
+	VADDPS  Y2, Y0, Y0
+	VANDPS  Y1, Y0, Y2
+	VCMPPS  $0x05, 704(AX), Y2, Y2
+	VANDPS  Y2, Y0, Y0
+	VMOVUPS Y0, (SI)(R8*1)
+	LEAQ    512(R9), R10
+	CMPQ    R8, R10
+	JB      early454
+	VSQRTPS (SI)(R9*1), Y0
+	VADDPS  512(AX), Y0, Y0
+	VMULPS  (BX)(R9*1), Y3, Y2
 	VDIVPS  Y0, Y2, Y0
-	VMOVUPS (SI)(CX*1), Y2
+	VMOVUPS (CX)(R9*1), Y2
 	VSUBPS  Y0, Y2, Y2
 	VANDPS  Y1, Y2, Y0
-	VCMPPS  $0x05, 288(R10), Y0, Y0
+	VCMPPS  $0x05, 576(AX), Y0, Y0
 	VANDPS  Y0, Y2, Y2
-	VMOVUPS Y2, (SI)(CX*1)
-	ADDQ    $0x20, CX
-	CMPQ    CX, DX
-	JB      rest133
+	VMOVUPS Y2, (CX)(R9*1)
+	ADDQ    $0x20, R9
+
+early454:
+done451:
+rest448:
+	VSQRTPS (SI)(R9*1), Y0
+	VADDPS  512(AX), Y0, Y0
+	VMULPS  (BX)(R9*1), Y3, Y2
+	VDIVPS  Y0, Y2, Y0
+	VMOVUPS (CX)(R9*1), Y2
+	VSUBPS  Y0, Y2, Y2
+	VANDPS  Y1, Y2, Y0
+	VCMPPS  $0x05, 576(AX), Y0, Y0
+	VANDPS  Y0, Y2, Y2
+	VMOVUPS Y2, (CX)(R9*1)
+	ADDQ    $0x20, R9
+	CMPQ    R9, DI
+	JBE     rest448
+	VZEROUPPER
+	RET
+
+avx512_439:
+	VBROADCASTSS (R8), Z0
+	VMOVUPS      Z0, (AX)
+	VBROADCASTSS 4(R8), Z0
+	VMOVUPS      Z0, 64(AX)
+	VBROADCASTSS 8(R8), Z0
+	VMOVUPS      Z0, 128(AX)
+	VBROADCASTSS 12(R8), Z0
+	VMOVUPS      Z0, 192(AX)
+	VBROADCASTSS 16(R8), Z0
+	VMOVUPS      Z0, 256(AX)
+	VBROADCASTSS 20(R8), Z0
+	VMOVUPS      Z0, 320(AX)
+	VBROADCASTSS 24(R8), Z0
+	VMOVUPS      Z0, 384(AX)
+	VBROADCASTSS 28(R8), Z0
+	VMOVUPS      Z0, 448(AX)
+	VBROADCASTSS 32(R8), Z0
+	VMOVUPS      Z0, 512(AX)
+	VBROADCASTSS 36(R8), Z0
+	VMOVUPS      Z0, 576(AX)
+	VBROADCASTSS 40(R8), Z0
+	VMOVUPS      Z0, 640(AX)
+	VBROADCASTSS 44(R8), Z0
+	VMOVUPS      Z0, 704(AX)
+	VXORPS       Z0, Z0, Z0
+	MOVL         $0x7fffffff, R9
+	VMOVD        R9, X1
+	VPBROADCASTD X1, Z1
+	VMOVUPS      (AX), Z2
+	VMOVUPS      448(AX), Z3
+	VMOVUPS      640(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VMOVUPS      320(AX), Z6
+	VMOVUPS      64(AX), Z7
+	CMPQ         4(R8), $0x00
+	JE           plain455
+	XORQ         R9, R9
+	XORQ         R8, R8
+	JMP          test458
+	PCALIGN $0x20
+
+lines457:
+	VMULPS    (DX)(R8*1), Z2, Z8
+	VMOVUPS   Z0, (DX)(R8*1)
+	VMOVUPS   (CX)(R8*1), Z9
+	VMULPS    Z9, Z7, Z10
+	VADDPS    Z10, Z8, Z8
+	VANDNPS   Z9, Z1, Z10
+	VXORPS    128(AX), Z10, Z10
+	VCMPPS    $0x04, Z0, Z9, K1
+	VMOVAPS.Z Z10, K1, Z10
+	VADDPS    Z10, Z8, Z8
+	VANDPS    Z1, Z8, Z9
+	VCMPPS    $0x05, Z4, Z9, K1
+	VMOVAPS.Z Z8, K1, Z8
+	VMULPS    (BX)(R8*1), Z5, Z9
+	VMULPS    256(AX), Z8, Z10
+	VADDPS    Z10, Z9, Z9
+	VANDPS    Z1, Z9, Z10
+	VCMPPS    $0x05, Z4, Z10, K1
+	VMOVAPS.Z Z9, K1, Z9
+	VMOVUPS   Z9, (BX)(R8*1)
+	VMULPS    Z8, Z8, Z8
+	VMULPS    384(AX), Z8, Z8
+	VMULPS    (SI)(R8*1), Z6, Z9
+	VADDPS    Z9, Z8, Z8
+	VANDPS    Z1, Z8, Z9
+	VCMPPS    $0x05, 704(AX), Z9, K1
+	VMOVAPS.Z Z8, K1, Z8
+	VMOVUPS   Z8, (SI)(R8*1)
+	LEAQ      1024(R9), R10
+	CMPQ      R8, R10
+	JB        early460
+	VSQRTPS   (SI)(R9*1), Z8
+	VADDPS    512(AX), Z8, Z8
+	VMULPS    (BX)(R9*1), Z3, Z9
+	VDIVPS    Z8, Z9, Z8
+	VMOVUPS   (CX)(R9*1), Z9
+	VSUBPS    Z8, Z9, Z9
+	VANDPS    Z1, Z9, Z8
+	VCMPPS    $0x05, 576(AX), Z8, K1
+	VMOVAPS.Z Z9, K1, Z9
+	VMOVUPS   Z9, (CX)(R9*1)
+	ADDQ      $0x40, R9
+
+early460:
+	ADDQ $0x40, R8
+
+test458:
+	CMPQ      R8, DI
+	JB        lines457
+	JA        done459
+	VMULPS    (DX)(R8*1), Y2, Y2
+	VMOVUPS   Y0, (DX)(R8*1)
+	VMOVUPS   (CX)(R8*1), Y8
+	VMULPS    Y8, Y7, Y7
+	VADDPS    Y7, Y2, Y2
+	VANDNPS   Y8, Y1, Y7
+	VXORPS    128(AX), Y7, Y7
+	VCMPPS    $0x04, Y0, Y8, K1
+	VMOVAPS.Z Y7, K1, Y7
+	VADDPS    Y7, Y2, Y2
+	VANDPS    Y1, Y2, Y0
+	VCMPPS    $0x05, Y4, Y0, K1
+	VMOVAPS.Z Y2, K1, Y2
+	VMULPS    (BX)(R8*1), Y5, Y0
+	VMULPS    256(AX), Y2, Y5
+	VADDPS    Y5, Y0, Y0
+	VANDPS    Y1, Y0, Y5
+	VCMPPS    $0x05, Y4, Y5, K1
+	VMOVAPS.Z Y0, K1, Y0
+	VMOVUPS   Y0, (BX)(R8*1)
+	VMULPS    Y2, Y2, Y0
+	VMULPS    384(AX), Y0, Y0
+	VMULPS    (SI)(R8*1), Y6, Y2
+	VADDPS    Y2, Y0, Y0
+	VANDPS    Y1, Y0, Y2
+	VCMPPS    $0x05, 704(AX), Y2, K1
+	VMOVAPS.Z Y0, K1, Y0
+	VMOVUPS   Y0, (SI)(R8*1)
+	LEAQ      1024(R9), R10
+	CMPQ      R8, R10
+	JB        early461
+	VSQRTPS   (SI)(R9*1), Y0
+	VADDPS    512(AX), Y0, Y0
+	VMULPS    (BX)(R9*1), Y3, Y2
+	VDIVPS    Y0, Y2, Y0
+	VMOVUPS   (CX)(R9*1), Y2
+	VSUBPS    Y0, Y2, Y2
+	VANDPS    Y1, Y2, Y0
+	VCMPPS    $0x05, 576(AX), Y0, K1
+	VMOVAPS.Z Y2, K1, Y2
+	VMOVUPS   Y2, (CX)(R9*1)
+	ADDQ      $0x20, R9
+
+early461:
+done459:
+rest456:
+	VSQRTPS   (SI)(R9*1), Y0
+	VADDPS    512(AX), Y0, Y0
+	VMULPS    (BX)(R9*1), Y3, Y2
+	VDIVPS    Y0, Y2, Y0
+	VMOVUPS   (CX)(R9*1), Y2
+	VSUBPS    Y0, Y2, Y2
+	VANDPS    Y1, Y2, Y0
+	VCMPPS    $0x05, 576(AX), Y0, K1
+	VMOVAPS.Z Y2, K1, Y2
+	VMOVUPS   Y2, (CX)(R9*1)
+	ADDQ      $0x20, R9
+	CMPQ      R9, DI
+	JBE       rest456
+	VZEROUPPER
+	RET
+
+plain455:
+	XORQ R9, R9
+	XORQ R8, R8
+	JMP  test464
+	PCALIGN $0x20
+
+lines463:
+	VMULPS    (DX)(R8*1), Z2, Z7
+	VMOVUPS   Z0, (DX)(R8*1)
+	VANDPS    Z1, Z7, Z8
+	VCMPPS    $0x05, Z4, Z8, K1
+	VMOVAPS.Z Z7, K1, Z7
+	VMULPS    (BX)(R8*1), Z5, Z8
+	VMULPS    256(AX), Z7, Z9
+	VADDPS    Z9, Z8, Z8
+	VANDPS    Z1, Z8, Z9
+	VCMPPS    $0x05, Z4, Z9, K1
+	VMOVAPS.Z Z8, K1, Z8
+	VMOVUPS   Z8, (BX)(R8*1)
+	VMULPS    Z7, Z7, Z7
+	VMULPS    384(AX), Z7, Z7
+	VMULPS    (SI)(R8*1), Z6, Z8
+	VADDPS    Z8, Z7, Z7
+	VANDPS    Z1, Z7, Z8
+	VCMPPS    $0x05, 704(AX), Z8, K1
+	VMOVAPS.Z Z7, K1, Z7
+	VMOVUPS   Z7, (SI)(R8*1)
+	LEAQ      1024(R9), R10
+	CMPQ      R8, R10
+	JB        early466
+	VSQRTPS   (SI)(R9*1), Z7
+	VADDPS    512(AX), Z7, Z7
+	VMULPS    (BX)(R9*1), Z3, Z8
+	VDIVPS    Z7, Z8, Z7
+	VMOVUPS   (CX)(R9*1), Z8
+	VSUBPS    Z7, Z8, Z8
+	VANDPS    Z1, Z8, Z7
+	VCMPPS    $0x05, 576(AX), Z7, K1
+	VMOVAPS.Z Z8, K1, Z8
+	VMOVUPS   Z8, (CX)(R9*1)
+	ADDQ      $0x40, R9
+
+early466:
+	ADDQ $0x40, R8
+
+test464:
+	CMPQ      R8, DI
+	JB        lines463
+	JA        done465
+	VMULPS    (DX)(R8*1), Y2, Y2
+	VMOVUPS   Y0, (DX)(R8*1)
+	VANDPS    Y1, Y2, Y0
+	VCMPPS    $0x05, Y4, Y0, K1
+	VMOVAPS.Z Y2, K1, Y2
+	VMULPS    (BX)(R8*1), Y5, Y0
+	VMULPS    256(AX), Y2, Y5
+	VADDPS    Y5, Y0, Y0
+	VANDPS    Y1, Y0, Y5
+	VCMPPS    $0x05, Y4, Y5, K1
+	VMOVAPS.Z Y0, K1, Y0
+	VMOVUPS   Y0, (BX)(R8*1)
+	VMULPS    Y2, Y2, Y0
+	VMULPS    384(AX), Y0, Y0
+	VMULPS    (SI)(R8*1), Y6, Y2
+	VADDPS    Y2, Y0, Y0
+	VANDPS    Y1, Y0, Y2
+	VCMPPS    $0x05, 704(AX), Y2, K1
+	VMOVAPS.Z Y0, K1, Y0
+	VMOVUPS   Y0, (SI)(R8*1)
+	LEAQ      1024(R9), R10
+	CMPQ      R8, R10
+	JB        early467
+	VSQRTPS   (SI)(R9*1), Y0
+	VADDPS    512(AX), Y0, Y0
+	VMULPS    (BX)(R9*1), Y3, Y2
+	VDIVPS    Y0, Y2, Y0
+	VMOVUPS   (CX)(R9*1), Y2
+	VSUBPS    Y0, Y2, Y2
+	VANDPS    Y1, Y2, Y0
+	VCMPPS    $0x05, 576(AX), Y0, K1
+	VMOVAPS.Z Y2, K1, Y2
+	VMOVUPS   Y2, (CX)(R9*1)
+	ADDQ      $0x20, R9
+
+early467:
+done465:
+rest462:
+	VSQRTPS   (SI)(R9*1), Y0
+	VADDPS    512(AX), Y0, Y0
+	VMULPS    (BX)(R9*1), Y3, Y2
+	VDIVPS    Y0, Y2, Y0
+	VMOVUPS   (CX)(R9*1), Y2
+	VSUBPS    Y0, Y2, Y2
+	VANDPS    Y1, Y2, Y0
+	VCMPPS    $0x05, 576(AX), Y0, K1
+	VMOVAPS.Z Y2, K1, Y2
+	VMOVUPS   Y2, (CX)(R9*1)
+	ADDQ      $0x20, R9
+	CMPQ      R9, DI
+	JBE       rest462
 	VZEROUPPER
 	RET
 
@@ -2292,7 +8448,7 @@ TEXT ·squareVectors(SB), NOSPLIT, $0-24
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 
-loop134:
+loop468:
 	VMOVUPS (CX), Y4
 	VMULPS  Y4, Y4, Y4
 	VADDPS  Y4, Y0, Y0
@@ -2307,7 +8463,7 @@ loop134:
 	VADDPS  Y4, Y3, Y3
 	ADDQ    $0x00000080, CX
 	DECQ    DX
-	JNZ     loop134
+	JNZ     loop468
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -2318,41 +8474,62 @@ loop134:
 // func differenceVectors(dst *float32, a *float32, b *float32, vectors int, scale float32)
 // Requires: AVX
 TEXT ·differenceVectors(SB), NOSPLIT, $0-36
-	MOVQ         dst+0(FP), AX
-	MOVQ         a+8(FP), CX
-	MOVQ         b+16(FP), DX
-	MOVQ         vectors+24(FP), BX
+	MOVQ         vectors+24(FP), CX
+	DECQ         CX
+	SHLQ         $0x05, CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         a+8(FP), BX
+	MOVQ         b+16(FP), SI
 	VBROADCASTSS scale+32(FP), Y0
+	XORQ         AX, AX
+	JMP          test470
+	PCALIGN $0x20
 
-loop135:
-	VMOVUPS (CX), Y1
-	VSUBPS  (DX), Y1, Y1
+lines469:
+	VMOVUPS (BX)(AX*1), Y1
+	VSUBPS  (SI)(AX*1), Y1, Y1
 	VMULPS  Y0, Y1, Y1
-	VADDPS  (AX), Y1, Y1
-	VMOVUPS Y1, (AX)
-	ADDQ    $0x20, AX
-	ADDQ    $0x20, CX
-	ADDQ    $0x20, DX
-	DECQ    BX
-	JNZ     loop135
+	VADDPS  (DX)(AX*1), Y1, Y1
+	VMOVUPS Y1, (DX)(AX*1)
+	VMOVUPS 32(BX)(AX*1), Y1
+	VSUBPS  32(SI)(AX*1), Y1, Y1
+	VMULPS  Y0, Y1, Y1
+	VADDPS  32(DX)(AX*1), Y1, Y1
+	VMOVUPS Y1, 32(DX)(AX*1)
+	ADDQ    $0x40, AX
+
+test470:
+	CMPQ    AX, CX
+	JB      lines469
+	JA      done471
+	VMOVUPS (BX)(AX*1), Y1
+	VSUBPS  (SI)(AX*1), Y1, Y1
+	VMULPS  Y0, Y1, Y1
+	VADDPS  (DX)(AX*1), Y1, Y1
+	VMOVUPS Y1, (DX)(AX*1)
+
+done471:
 	VZEROUPPER
 	RET
 
 // func addRowVectors(dst *float32, dstStep int, src *float32, srcStep int, vectors int, index *int32, value *float32, count int)
-// Requires: AVX, FMA3
+// Requires: AVX, AVX512DQ, AVX512F, FMA3
 TEXT ·addRowVectors(SB), NOSPLIT, $0-64
 	MOVQ   dst+0(FP), AX
 	MOVQ   dstStep+8(FP), CX
 	MOVQ   src+16(FP), DX
 	MOVQ   srcStep+24(FP), BX
 	MOVQ   vectors+32(FP), SI
+	DECQ   SI
+	SHLQ   $0x05, SI
 	MOVQ   index+40(FP), DI
 	MOVQ   value+48(FP), R8
-	VXORPS Y0, Y0, Y0
-	SHLQ   $0x05, SI
 	MOVQ   count+56(FP), R9
+	CMPB   ·avx512+0(SB), $0x00
+	JNE    avx512_472
+	VXORPS Y0, Y0, Y0
 
-loop136:
+loop473:
 	VBROADCASTSS (R8), Y1
 	MOVLQZX      (DI), R11
 	IMULQ        CX, R11
@@ -2361,20 +8538,73 @@ loop136:
 	IMULQ        BX, R12
 	ADDQ         DX, R12
 	XORQ         R10, R10
-	PCALIGN      $0x20
+	JMP          test475
+	PCALIGN $0x20
 
-sweep137:
+lines474:
 	VMOVUPS     (R11)(R10*1), Y2
 	VFMADD231PS (R12)(R10*1), Y1, Y2
 	VADDPS      Y0, Y2, Y2
 	VMOVUPS     Y2, (R11)(R10*1)
-	ADDQ        $0x20, R10
+	VMOVUPS     32(R11)(R10*1), Y2
+	VFMADD231PS 32(R12)(R10*1), Y1, Y2
+	VADDPS      Y0, Y2, Y2
+	VMOVUPS     Y2, 32(R11)(R10*1)
+	ADDQ        $0x40, R10
+
+test475:
 	CMPQ        R10, SI
-	JB          sweep137
-	ADDQ        $0x04, DI
-	ADDQ        $0x04, R8
-	DECQ        R9
-	JNZ         loop136
+	JB          lines474
+	JA          done476
+	VMOVUPS     (R11)(R10*1), Y2
+	VFMADD231PS (R12)(R10*1), Y1, Y2
+	VADDPS      Y0, Y2, Y2
+	VMOVUPS     Y2, (R11)(R10*1)
+
+done476:
+	ADDQ $0x04, DI
+	ADDQ $0x04, R8
+	DECQ R9
+	JNZ  loop473
+	VZEROUPPER
+	RET
+
+avx512_472:
+	VXORPS Z0, Z0, Z0
+
+loop477:
+	VBROADCASTSS (R8), Z1
+	MOVLQZX      (DI), R11
+	IMULQ        CX, R11
+	ADDQ         AX, R11
+	MOVLQZX      (DI), R12
+	IMULQ        BX, R12
+	ADDQ         DX, R12
+	XORQ         R10, R10
+	JMP          test479
+	PCALIGN $0x20
+
+lines478:
+	VMOVUPS     (R11)(R10*1), Z2
+	VFMADD231PS (R12)(R10*1), Z1, Z2
+	VADDPS      Z0, Z2, Z2
+	VMOVUPS     Z2, (R11)(R10*1)
+	ADDQ        $0x40, R10
+
+test479:
+	CMPQ        R10, SI
+	JB          lines478
+	JA          done480
+	VMOVUPS     (R11)(R10*1), Y2
+	VFMADD231PS (R12)(R10*1), Y1, Y2
+	VADDPS      Y0, Y2, Y2
+	VMOVUPS     Y2, (R11)(R10*1)
+
+done480:
+	ADDQ $0x04, DI
+	ADDQ $0x04, R8
+	DECQ R9
+	JNZ  loop477
 	VZEROUPPER
 	RET
 
@@ -2651,7 +8881,7 @@ TEXT ·compress(SB), NOSPLIT, $0-40
 	VPBROADCASTD X2, Y2
 	MOVQ         vectors+24(FP), DI
 
-loop138:
+loop481:
 	VMOVUPS   (DX), Y3
 	VCMPPS    $0x04, Y3, Y0, Y4
 	VMOVMSKPS Y4, R8
@@ -2665,13 +8895,13 @@ loop138:
 	VPADDD    Y2, Y1, Y1
 	ADDQ      $0x20, DX
 	DECQ      DI
-	JNZ       loop138
+	JNZ       loop481
 	MOVQ      SI, ret+32(FP)
 	VZEROUPPER
 	RET
 
 // func sumRowGroups(sums *float32, src *float32, srcStep int, vectors int, index *int32, value *float32, groups int)
-// Requires: AVX, CMOV, FMA3, MMX+
+// Requires: AVX, AVX512F, CMOV, FMA3, MMX+
 TEXT ·sumRowGroups(SB), NOSPLIT, $0-56
 	MOVQ    sums+0(FP), AX
 	MOVQ    index+32(FP), CX
@@ -2692,8 +8922,10 @@ TEXT ·sumRowGroups(SB), NOSPLIT, $0-56
 	MOVLQZX 12(CX), R11
 	IMULQ   srcStep+16(FP), R11
 	ADDQ    src+8(FP), R11
+	CMPB    ·avx512+0(SB), $0x00
+	JNE     avx512_482
 
-loop139:
+loop483:
 	LEAQ         16(CX), SI
 	CMPQ         BX, $0x01
 	CMOVQNE      SI, CX
@@ -2714,9 +8946,10 @@ loop139:
 	VBROADCASTSS 8(DX), Y2
 	VBROADCASTSS 12(DX), Y3
 	XORQ         SI, SI
-	JMP          test141
+	JMP          test485
+	PCALIGN $0x20
 
-pairs140:
+lines484:
 	VMOVUPS     (AX)(SI*1), Y4
 	VFMADD231PS (R8)(SI*1), Y0, Y4
 	PREFETCHT0  (R12)(SI*1)
@@ -2735,10 +8968,10 @@ pairs140:
 	VMOVUPS     Y4, 32(AX)(SI*1)
 	ADDQ        $0x40, SI
 
-test141:
+test485:
 	CMPQ        SI, DI
-	JB          pairs140
-	JA          done142
+	JB          lines484
+	JA          done486
 	VMOVUPS     (AX)(SI*1), Y4
 	VFMADD231PS (R8)(SI*1), Y0, Y4
 	PREFETCHT0  (R12)(SI*1)
@@ -2750,209 +8983,551 @@ test141:
 	PREFETCHT0  (R15)(SI*1)
 	VMOVUPS     Y4, (AX)(SI*1)
 
-done142:
+done486:
 	MOVQ R12, R8
 	MOVQ R13, R9
 	MOVQ R14, R10
 	MOVQ R15, R11
 	ADDQ $0x10, DX
 	DECQ BX
-	JNZ  loop139
+	JNZ  loop483
+	VZEROUPPER
+	RET
+
+avx512_482:
+loop487:
+	LEAQ         16(CX), SI
+	CMPQ         BX, $0x01
+	CMOVQNE      SI, CX
+	MOVLQZX      (CX), R12
+	IMULQ        srcStep+16(FP), R12
+	ADDQ         src+8(FP), R12
+	MOVLQZX      4(CX), R13
+	IMULQ        srcStep+16(FP), R13
+	ADDQ         src+8(FP), R13
+	MOVLQZX      8(CX), R14
+	IMULQ        srcStep+16(FP), R14
+	ADDQ         src+8(FP), R14
+	MOVLQZX      12(CX), R15
+	IMULQ        srcStep+16(FP), R15
+	ADDQ         src+8(FP), R15
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS 4(DX), Z1
+	VBROADCASTSS 8(DX), Z2
+	VBROADCASTSS 12(DX), Z3
+	XORQ         SI, SI
+	JMP          test489
+	PCALIGN $0x20
+
+lines488:
+	VMOVUPS     (AX)(SI*1), Z4
+	VFMADD231PS (R8)(SI*1), Z0, Z4
+	PREFETCHT0  (R12)(SI*1)
+	VFMADD231PS (R9)(SI*1), Z1, Z4
+	PREFETCHT0  (R13)(SI*1)
+	VFMADD231PS (R10)(SI*1), Z2, Z4
+	PREFETCHT0  (R14)(SI*1)
+	VFMADD231PS (R11)(SI*1), Z3, Z4
+	PREFETCHT0  (R15)(SI*1)
+	VMOVUPS     Z4, (AX)(SI*1)
+	ADDQ        $0x40, SI
+
+test489:
+	CMPQ        SI, DI
+	JB          lines488
+	JA          done490
+	VMOVUPS     (AX)(SI*1), Y4
+	VFMADD231PS (R8)(SI*1), Y0, Y4
+	PREFETCHT0  (R12)(SI*1)
+	VFMADD231PS (R9)(SI*1), Y1, Y4
+	PREFETCHT0  (R13)(SI*1)
+	VFMADD231PS (R10)(SI*1), Y2, Y4
+	PREFETCHT0  (R14)(SI*1)
+	VFMADD231PS (R11)(SI*1), Y3, Y4
+	PREFETCHT0  (R15)(SI*1)
+	VMOVUPS     Y4, (AX)(SI*1)
+
+done490:
+	MOVQ R12, R8
+	MOVQ R13, R9
+	MOVQ R14, R10
+	MOVQ R15, R11
+	ADDQ $0x10, DX
+	DECQ BX
+	JNZ  loop487
 	VZEROUPPER
 	RET
 
 // func residualVectors(dst *float32, logits *float32, targets *float32, scratch *float32, vectors int, c *byte, scale float32, tiny float32)
-// Requires: AVX, AVX2, FMA3
-TEXT ·residualVectors(SB), NOSPLIT, $576-56
-	MOVQ         c+40(FP), AX
-	LEAQ         32(SP), CX
-	ANDQ         $-32, CX
-	VBROADCASTSS (AX), Y0
-	VMOVUPS      Y0, (CX)
-	VBROADCASTSS 4(AX), Y0
-	VMOVUPS      Y0, 32(CX)
-	VBROADCASTSS 8(AX), Y0
-	VMOVUPS      Y0, 64(CX)
-	VBROADCASTSS 12(AX), Y0
-	VMOVUPS      Y0, 96(CX)
-	VBROADCASTSS 16(AX), Y0
-	VMOVUPS      Y0, 128(CX)
-	VBROADCASTSS 20(AX), Y0
-	VMOVUPS      Y0, 160(CX)
-	VBROADCASTSS 24(AX), Y0
-	VMOVUPS      Y0, 192(CX)
-	VBROADCASTSS 28(AX), Y0
-	VMOVUPS      Y0, 224(CX)
-	VBROADCASTSS 32(AX), Y0
-	VMOVUPS      Y0, 256(CX)
-	VBROADCASTSS 36(AX), Y0
-	VMOVUPS      Y0, 288(CX)
-	VBROADCASTSS 40(AX), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSS 44(AX), Y0
-	VMOVUPS      Y0, 352(CX)
-	VBROADCASTSS 48(AX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSS 52(AX), Y0
-	VMOVUPS      Y0, 416(CX)
-	VBROADCASTSS 56(AX), Y0
-	VMOVUPS      Y0, 448(CX)
-	VBROADCASTSS 60(AX), Y0
-	VMOVUPS      Y0, 480(CX)
-	VBROADCASTSS 64(AX), Y0
-	VMOVUPS      Y0, 512(CX)
-	MOVL         $0x80000000, AX
-	VMOVD        AX, X0
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL, FMA3
+TEXT ·residualVectors(SB), $1152-56
+	LEAQ         64(SP), AX
+	ANDQ         $-64, AX
+	CMPB         ·avx512+0(SB), $0x00
+	JNE          avx512_491
+	MOVQ         c+40(FP), CX
+	VBROADCASTSS (CX), Y0
+	VMOVUPS      Y0, (AX)
+	VBROADCASTSS 4(CX), Y0
+	VMOVUPS      Y0, 64(AX)
+	VBROADCASTSS 8(CX), Y0
+	VMOVUPS      Y0, 128(AX)
+	VBROADCASTSS 12(CX), Y0
+	VMOVUPS      Y0, 192(AX)
+	VBROADCASTSS 16(CX), Y0
+	VMOVUPS      Y0, 256(AX)
+	VBROADCASTSS 20(CX), Y0
+	VMOVUPS      Y0, 320(AX)
+	VBROADCASTSS 24(CX), Y0
+	VMOVUPS      Y0, 384(AX)
+	VBROADCASTSS 28(CX), Y0
+	VMOVUPS      Y0, 448(AX)
+	VBROADCASTSS 32(CX), Y0
+	VMOVUPS      Y0, 512(AX)
+	VBROADCASTSS 36(CX), Y0
+	VMOVUPS      Y0, 576(AX)
+	VBROADCASTSS 40(CX), Y0
+	VMOVUPS      Y0, 640(AX)
+	VBROADCASTSS 44(CX), Y0
+	VMOVUPS      Y0, 704(AX)
+	VBROADCASTSS 48(CX), Y0
+	VMOVUPS      Y0, 768(AX)
+	VBROADCASTSS 52(CX), Y0
+	VMOVUPS      Y0, 832(AX)
+	VBROADCASTSS 56(CX), Y0
+	VMOVUPS      Y0, 896(AX)
+	VBROADCASTSS 60(CX), Y0
+	VMOVUPS      Y0, 960(AX)
+	VBROADCASTSS 64(CX), Y0
+	VMOVUPS      Y0, 1024(AX)
+	MOVL         $0x80000000, CX
+	VMOVD        CX, X0
 	VPBROADCASTD X0, Y0
-	MOVQ         dst+0(FP), AX
+	MOVQ         dst+0(FP), DX
 	VBROADCASTSS scale+48(FP), Y1
 	VBROADCASTSS tiny+52(FP), Y2
-	VMOVUPS      128(CX), Y3
+	VMOVUPS      256(AX), Y3
 	MOVQ         vectors+32(FP), BX
+	DECQ         BX
 	SHLQ         $0x05, BX
 	MOVQ         logits+8(FP), SI
 	MOVQ         targets+16(FP), DI
 	MOVQ         scratch+24(FP), R8
-	XORQ         DX, DX
-	PCALIGN      $0x20
+	XORQ         CX, CX
+	JMP          test493
+	PCALIGN $0x20
 
-sweep143:
-	VMOVUPS     96(CX), Y6
-	VORPS       (SI)(DX*1), Y0, Y4
-	VMOVUPS     (CX), Y5
+lines492:
+	VMOVUPS     192(AX), Y6
+	VORPS       (SI)(CX*1), Y0, Y4
+	VMOVUPS     (AX), Y5
 	VMAXPS      Y4, Y5, Y4
-	VFMADD231PS 32(CX), Y4, Y6
-	VSUBPS      96(CX), Y6, Y5
-	VFMADD231PS 64(CX), Y5, Y4
-	VMOVUPS     192(CX), Y5
-	VFMADD213PS 224(CX), Y4, Y5
-	VFMADD213PS 256(CX), Y4, Y5
-	VFMADD213PS 288(CX), Y4, Y5
-	VFMADD213PS 320(CX), Y4, Y5
-	VFMADD213PS 128(CX), Y4, Y5
+	VFMADD231PS 64(AX), Y4, Y6
+	VSUBPS      192(AX), Y6, Y5
+	VFMADD231PS 128(AX), Y5, Y4
+	VMOVUPS     384(AX), Y5
+	VFMADD213PS 448(AX), Y4, Y5
+	VFMADD213PS 512(AX), Y4, Y5
+	VFMADD213PS 576(AX), Y4, Y5
+	VFMADD213PS 640(AX), Y4, Y5
+	VFMADD213PS 256(AX), Y4, Y5
 	VPSLLD      $0x17, Y6, Y6
 	VMULPS      Y6, Y5, Y5
-	VMOVUPS     Y5, (R8)(DX*1)
-	ADDQ        $0x20, DX
-	CMPQ        DX, BX
-	JB          sweep143
-	XORQ        DX, DX
-	PCALIGN     $0x20
+	VMOVUPS     Y5, (R8)(CX*1)
+	VMOVUPS     192(AX), Y6
+	VORPS       32(SI)(CX*1), Y0, Y4
+	VMOVUPS     (AX), Y5
+	VMAXPS      Y4, Y5, Y4
+	VFMADD231PS 64(AX), Y4, Y6
+	VSUBPS      192(AX), Y6, Y5
+	VFMADD231PS 128(AX), Y5, Y4
+	VMOVUPS     384(AX), Y5
+	VFMADD213PS 448(AX), Y4, Y5
+	VFMADD213PS 512(AX), Y4, Y5
+	VFMADD213PS 576(AX), Y4, Y5
+	VFMADD213PS 640(AX), Y4, Y5
+	VFMADD213PS 256(AX), Y4, Y5
+	VPSLLD      $0x17, Y6, Y6
+	VMULPS      Y6, Y5, Y5
+	VMOVUPS     Y5, 32(R8)(CX*1)
+	ADDQ        $0x40, CX
 
-sweep144:
-	VMOVUPS   (R8)(DX*1), Y4
-	VMOVUPS   (SI)(DX*1), Y5
+test493:
+	CMPQ        CX, BX
+	JB          lines492
+	JA          done494
+	VMOVUPS     192(AX), Y6
+	VORPS       (SI)(CX*1), Y0, Y4
+	VMOVUPS     (AX), Y5
+	VMAXPS      Y4, Y5, Y4
+	VFMADD231PS 64(AX), Y4, Y6
+	VSUBPS      192(AX), Y6, Y5
+	VFMADD231PS 128(AX), Y5, Y4
+	VMOVUPS     384(AX), Y5
+	VFMADD213PS 448(AX), Y4, Y5
+	VFMADD213PS 512(AX), Y4, Y5
+	VFMADD213PS 576(AX), Y4, Y5
+	VFMADD213PS 640(AX), Y4, Y5
+	VFMADD213PS 256(AX), Y4, Y5
+	VPSLLD      $0x17, Y6, Y6
+	VMULPS      Y6, Y5, Y5
+	VMOVUPS     Y5, (R8)(CX*1)
+
+done494:
+	XORQ CX, CX
+	JMP  test496
+	PCALIGN $0x20
+
+lines495:
+	VMOVUPS   (R8)(CX*1), Y4
+	VMOVUPS   (SI)(CX*1), Y5
 	VBLENDVPS Y5, Y4, Y3, Y5
 	VADDPS    Y3, Y4, Y4
 	VDIVPS    Y4, Y5, Y5
-	VSUBPS    (DI)(DX*1), Y5, Y5
+	VSUBPS    (DI)(CX*1), Y5, Y5
 	VANDNPS   Y5, Y0, Y4
 	VCMPPS    $0x05, Y2, Y4, Y4
 	VANDPS    Y4, Y5, Y5
-	VMULPS    Y1, Y5, Y5
-	VMOVUPS   Y5, (AX)(DX*1)
-	ADDQ      $0x20, DX
-	CMPQ      DX, BX
-	JB        sweep144
+	VMULPS    Y1, Y5, Y4
+	VMOVUPS   Y4, (DX)(CX*1)
+	VMOVUPS   32(R8)(CX*1), Y4
+	VMOVUPS   32(SI)(CX*1), Y5
+	VBLENDVPS Y5, Y4, Y3, Y5
+	VADDPS    Y3, Y4, Y4
+	VDIVPS    Y4, Y5, Y5
+	VSUBPS    32(DI)(CX*1), Y5, Y5
+	VANDNPS   Y5, Y0, Y4
+	VCMPPS    $0x05, Y2, Y4, Y4
+	VANDPS    Y4, Y5, Y5
+	VMULPS    Y1, Y5, Y4
+	VMOVUPS   Y4, 32(DX)(CX*1)
+	ADDQ      $0x40, CX
+
+test496:
+	CMPQ      CX, BX
+	JB        lines495
+	JA        done497
+	VMOVUPS   (R8)(CX*1), Y4
+	VMOVUPS   (SI)(CX*1), Y5
+	VBLENDVPS Y5, Y4, Y3, Y5
+	VADDPS    Y3, Y4, Y4
+	VDIVPS    Y4, Y5, Y5
+	VSUBPS    (DI)(CX*1), Y5, Y5
+	VANDNPS   Y5, Y0, Y0
+	VCMPPS    $0x05, Y2, Y0, Y0
+	VANDPS    Y0, Y5, Y5
+	VMULPS    Y1, Y5, Y0
+	VMOVUPS   Y0, (DX)(CX*1)
+
+done497:
+	VZEROUPPER
+	RET
+
+avx512_491:
+	MOVQ         c+40(FP), CX
+	VBROADCASTSS (CX), Z0
+	VMOVUPS      Z0, (AX)
+	VBROADCASTSS 4(CX), Z0
+	VMOVUPS      Z0, 64(AX)
+	VBROADCASTSS 8(CX), Z0
+	VMOVUPS      Z0, 128(AX)
+	VBROADCASTSS 12(CX), Z0
+	VMOVUPS      Z0, 192(AX)
+	VBROADCASTSS 16(CX), Z0
+	VMOVUPS      Z0, 256(AX)
+	VBROADCASTSS 20(CX), Z0
+	VMOVUPS      Z0, 320(AX)
+	VBROADCASTSS 24(CX), Z0
+	VMOVUPS      Z0, 384(AX)
+	VBROADCASTSS 28(CX), Z0
+	VMOVUPS      Z0, 448(AX)
+	VBROADCASTSS 32(CX), Z0
+	VMOVUPS      Z0, 512(AX)
+	VBROADCASTSS 36(CX), Z0
+	VMOVUPS      Z0, 576(AX)
+	VBROADCASTSS 40(CX), Z0
+	VMOVUPS      Z0, 640(AX)
+	VBROADCASTSS 44(CX), Z0
+	VMOVUPS      Z0, 704(AX)
+	VBROADCASTSS 48(CX), Z0
+	VMOVUPS      Z0, 768(AX)
+	VBROADCASTSS 52(CX), Z0
+	VMOVUPS      Z0, 832(AX)
+	VBROADCASTSS 56(CX), Z0
+	VMOVUPS      Z0, 896(AX)
+	VBROADCASTSS 60(CX), Z0
+	VMOVUPS      Z0, 960(AX)
+	VBROADCASTSS 64(CX), Z0
+	VMOVUPS      Z0, 1024(AX)
+	MOVL         $0x80000000, CX
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         dst+0(FP), DX
+	VBROADCASTSS scale+48(FP), Z3
+	VBROADCASTSS tiny+52(FP), Z4
+	VMOVUPS      256(AX), Z5
+	MOVQ         vectors+32(FP), BX
+	DECQ         BX
+	SHLQ         $0x05, BX
+	MOVQ         logits+8(FP), SI
+	MOVQ         targets+16(FP), DI
+	MOVQ         scratch+24(FP), R8
+	XORQ         CX, CX
+	JMP          test499
+	PCALIGN $0x20
+
+lines498:
+	VMOVUPS     192(AX), Z8
+	VORPS       (SI)(CX*1), Z0, Z6
+	VMOVUPS     (AX), Z7
+	VMAXPS      Z6, Z7, Z6
+	VFMADD231PS 64(AX), Z6, Z8
+	VSUBPS      192(AX), Z8, Z7
+	VFMADD231PS 128(AX), Z7, Z6
+	VMOVUPS     384(AX), Z7
+	VFMADD213PS 448(AX), Z6, Z7
+	VFMADD213PS 512(AX), Z6, Z7
+	VFMADD213PS 576(AX), Z6, Z7
+	VFMADD213PS 640(AX), Z6, Z7
+	VFMADD213PS 256(AX), Z6, Z7
+	VPSLLD      $0x17, Z8, Z8
+	VMULPS      Z8, Z7, Z7
+	VMOVUPS     Z7, (R8)(CX*1)
+	ADDQ        $0x40, CX
+
+test499:
+	CMPQ        CX, BX
+	JB          lines498
+	JA          done500
+	VMOVUPS     192(AX), Y8
+	VORPS       (SI)(CX*1), Y0, Y6
+	VMOVUPS     (AX), Y7
+	VMAXPS      Y6, Y7, Y6
+	VFMADD231PS 64(AX), Y6, Y8
+	VSUBPS      192(AX), Y8, Y7
+	VFMADD231PS 128(AX), Y7, Y6
+	VMOVUPS     384(AX), Y7
+	VFMADD213PS 448(AX), Y6, Y7
+	VFMADD213PS 512(AX), Y6, Y7
+	VFMADD213PS 576(AX), Y6, Y7
+	VFMADD213PS 640(AX), Y6, Y7
+	VFMADD213PS 256(AX), Y6, Y7
+	VPSLLD      $0x17, Y8, Y8
+	VMULPS      Y8, Y7, Y7
+	VMOVUPS     Y7, (R8)(CX*1)
+
+done500:
+	XORQ CX, CX
+	JMP  test502
+	PCALIGN $0x20
+
+lines501:
+	VMOVUPS   (R8)(CX*1), Z6
+	VMOVUPS   (SI)(CX*1), Z7
+	VPMOVD2M  Z7, K1
+	VBLENDMPS Z6, Z5, K1, Z1
+	VADDPS    Z5, Z6, Z6
+	VDIVPS    Z6, Z1, Z1
+	VSUBPS    (DI)(CX*1), Z1, Z1
+	VANDNPS   Z1, Z0, Z6
+	VCMPPS    $0x05, Z4, Z6, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VMULPS    Z3, Z1, Z6
+	VMOVUPS   Z6, (DX)(CX*1)
+	ADDQ      $0x40, CX
+
+test502:
+	CMPQ      CX, BX
+	JB        lines501
+	JA        done503
+	VMOVUPS   (R8)(CX*1), Y1
+	VMOVUPS   (SI)(CX*1), Y6
+	VPMOVD2M  Y6, K1
+	VBLENDMPS Y1, Y5, K1, Y2
+	VADDPS    Y5, Y1, Y1
+	VDIVPS    Y1, Y2, Y2
+	VSUBPS    (DI)(CX*1), Y2, Y2
+	VANDNPS   Y2, Y0, Y0
+	VCMPPS    $0x05, Y4, Y0, K1
+	VMOVAPS.Z Y2, K1, Y2
+	VMULPS    Y3, Y2, Y0
+	VMOVUPS   Y0, (DX)(CX*1)
+
+done503:
 	VZEROUPPER
 	RET
 
 // func lossVectors(sums *float32, logits *float32, targets *float32, scratch *float32, vectors int, c *byte)
 // Requires: AVX, AVX2, FMA3
-TEXT ·lossVectors(SB), NOSPLIT, $576-48
-	MOVQ         c+40(FP), AX
-	LEAQ         32(SP), CX
-	ANDQ         $-32, CX
-	VBROADCASTSS (AX), Y0
-	VMOVUPS      Y0, (CX)
-	VBROADCASTSS 4(AX), Y0
-	VMOVUPS      Y0, 32(CX)
-	VBROADCASTSS 8(AX), Y0
-	VMOVUPS      Y0, 64(CX)
-	VBROADCASTSS 12(AX), Y0
-	VMOVUPS      Y0, 96(CX)
-	VBROADCASTSS 16(AX), Y0
-	VMOVUPS      Y0, 128(CX)
-	VBROADCASTSS 20(AX), Y0
-	VMOVUPS      Y0, 160(CX)
-	VBROADCASTSS 24(AX), Y0
-	VMOVUPS      Y0, 192(CX)
-	VBROADCASTSS 28(AX), Y0
-	VMOVUPS      Y0, 224(CX)
-	VBROADCASTSS 32(AX), Y0
-	VMOVUPS      Y0, 256(CX)
-	VBROADCASTSS 36(AX), Y0
-	VMOVUPS      Y0, 288(CX)
-	VBROADCASTSS 40(AX), Y0
-	VMOVUPS      Y0, 320(CX)
-	VBROADCASTSS 44(AX), Y0
-	VMOVUPS      Y0, 352(CX)
-	VBROADCASTSS 48(AX), Y0
-	VMOVUPS      Y0, 384(CX)
-	VBROADCASTSS 52(AX), Y0
-	VMOVUPS      Y0, 416(CX)
-	VBROADCASTSS 56(AX), Y0
-	VMOVUPS      Y0, 448(CX)
-	VBROADCASTSS 60(AX), Y0
-	VMOVUPS      Y0, 480(CX)
-	VBROADCASTSS 64(AX), Y0
-	VMOVUPS      Y0, 512(CX)
-	MOVL         $0x80000000, AX
-	VMOVD        AX, X0
+TEXT ·lossVectors(SB), $1152-48
+	LEAQ         64(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         c+40(FP), CX
+	VBROADCASTSS (CX), Y0
+	VMOVUPS      Y0, (AX)
+	VBROADCASTSS 4(CX), Y0
+	VMOVUPS      Y0, 64(AX)
+	VBROADCASTSS 8(CX), Y0
+	VMOVUPS      Y0, 128(AX)
+	VBROADCASTSS 12(CX), Y0
+	VMOVUPS      Y0, 192(AX)
+	VBROADCASTSS 16(CX), Y0
+	VMOVUPS      Y0, 256(AX)
+	VBROADCASTSS 20(CX), Y0
+	VMOVUPS      Y0, 320(AX)
+	VBROADCASTSS 24(CX), Y0
+	VMOVUPS      Y0, 384(AX)
+	VBROADCASTSS 28(CX), Y0
+	VMOVUPS      Y0, 448(AX)
+	VBROADCASTSS 32(CX), Y0
+	VMOVUPS      Y0, 512(AX)
+	VBROADCASTSS 36(CX), Y0
+	VMOVUPS      Y0, 576(AX)
+	VBROADCASTSS 40(CX), Y0
+	VMOVUPS      Y0, 640(AX)
+	VBROADCASTSS 44(CX), Y0
+	VMOVUPS      Y0, 704(AX)
+	VBROADCASTSS 48(CX), Y0
+	VMOVUPS      Y0, 768(AX)
+	VBROADCASTSS 52(CX), Y0
+	VMOVUPS      Y0, 832(AX)
+	VBROADCASTSS 56(CX), Y0
+	VMOVUPS      Y0, 896(AX)
+	VBROADCASTSS 60(CX), Y0
+	VMOVUPS      Y0, 960(AX)
+	VBROADCASTSS 64(CX), Y0
+	VMOVUPS      Y0, 1024(AX)
+	MOVL         $0x80000000, CX
+	VMOVD        CX, X0
 	VPBROADCASTD X0, Y0
-	MOVQ         sums+0(FP), AX
-	VMOVUPS      (AX), Y1
+	MOVQ         sums+0(FP), CX
+	VMOVUPS      (CX), Y1
 	VXORPS       Y2, Y2, Y2
 	MOVQ         vectors+32(FP), BX
+	DECQ         BX
 	SHLQ         $0x05, BX
 	MOVQ         logits+8(FP), SI
 	MOVQ         targets+16(FP), DI
 	MOVQ         scratch+24(FP), R8
 	XORQ         DX, DX
-	PCALIGN      $0x20
+	JMP          test505
+	PCALIGN $0x20
 
-sweep145:
-	VMOVUPS     96(CX), Y5
+lines504:
+	VMOVUPS     192(AX), Y5
 	VORPS       (SI)(DX*1), Y0, Y3
-	VMOVUPS     (CX), Y4
+	VMOVUPS     (AX), Y4
 	VMAXPS      Y3, Y4, Y3
-	VFMADD231PS 32(CX), Y3, Y5
-	VSUBPS      96(CX), Y5, Y4
-	VFMADD231PS 64(CX), Y4, Y3
-	VMOVUPS     192(CX), Y4
-	VFMADD213PS 224(CX), Y3, Y4
-	VFMADD213PS 256(CX), Y3, Y4
-	VFMADD213PS 288(CX), Y3, Y4
-	VFMADD213PS 320(CX), Y3, Y4
-	VFMADD213PS 128(CX), Y3, Y4
+	VFMADD231PS 64(AX), Y3, Y5
+	VSUBPS      192(AX), Y5, Y4
+	VFMADD231PS 128(AX), Y4, Y3
+	VMOVUPS     384(AX), Y4
+	VFMADD213PS 448(AX), Y3, Y4
+	VFMADD213PS 512(AX), Y3, Y4
+	VFMADD213PS 576(AX), Y3, Y4
+	VFMADD213PS 640(AX), Y3, Y4
+	VFMADD213PS 256(AX), Y3, Y4
 	VPSLLD      $0x17, Y5, Y5
 	VMULPS      Y5, Y4, Y4
 	VMOVUPS     Y4, (R8)(DX*1)
-	ADDQ        $0x20, DX
-	CMPQ        DX, BX
-	JB          sweep145
-	XORQ        DX, DX
-	PCALIGN     $0x20
+	VMOVUPS     192(AX), Y5
+	VORPS       32(SI)(DX*1), Y0, Y3
+	VMOVUPS     (AX), Y4
+	VMAXPS      Y3, Y4, Y3
+	VFMADD231PS 64(AX), Y3, Y5
+	VSUBPS      192(AX), Y5, Y4
+	VFMADD231PS 128(AX), Y4, Y3
+	VMOVUPS     384(AX), Y4
+	VFMADD213PS 448(AX), Y3, Y4
+	VFMADD213PS 512(AX), Y3, Y4
+	VFMADD213PS 576(AX), Y3, Y4
+	VFMADD213PS 640(AX), Y3, Y4
+	VFMADD213PS 256(AX), Y3, Y4
+	VPSLLD      $0x17, Y5, Y5
+	VMULPS      Y5, Y4, Y4
+	VMOVUPS     Y4, 32(R8)(DX*1)
+	ADDQ        $0x40, DX
 
-sweep146:
+test505:
+	CMPQ        DX, BX
+	JB          lines504
+	JA          done506
+	VMOVUPS     192(AX), Y3
+	VORPS       (SI)(DX*1), Y0, Y0
+	VMOVUPS     (AX), Y4
+	VMAXPS      Y0, Y4, Y0
+	VFMADD231PS 64(AX), Y0, Y3
+	VSUBPS      192(AX), Y3, Y4
+	VFMADD231PS 128(AX), Y4, Y0
+	VMOVUPS     384(AX), Y4
+	VFMADD213PS 448(AX), Y0, Y4
+	VFMADD213PS 512(AX), Y0, Y4
+	VFMADD213PS 576(AX), Y0, Y4
+	VFMADD213PS 640(AX), Y0, Y4
+	VFMADD213PS 256(AX), Y0, Y4
+	VPSLLD      $0x17, Y3, Y3
+	VMULPS      Y3, Y4, Y4
+	VMOVUPS     Y4, (R8)(DX*1)
+
+done506:
+	XORQ DX, DX
+	JMP  test508
+	PCALIGN $0x20
+
+lines507:
 	VMOVUPS      (R8)(DX*1), Y0
 	VMOVUPS      (SI)(DX*1), Y3
 	VMAXPS       Y3, Y2, Y4
 	VFNMADD231PS (DI)(DX*1), Y3, Y4
-	VADDPS       160(CX), Y0, Y3
+	VADDPS       320(AX), Y0, Y3
 	VDIVPS       Y3, Y0, Y0
 	VMULPS       Y0, Y0, Y3
-	VMOVUPS      352(CX), Y5
-	VFMADD213PS  384(CX), Y3, Y5
-	VFMADD213PS  416(CX), Y3, Y5
-	VFMADD213PS  448(CX), Y3, Y5
-	VFMADD213PS  480(CX), Y3, Y5
-	VFMADD213PS  512(CX), Y3, Y5
+	VMOVUPS      704(AX), Y5
+	VFMADD213PS  768(AX), Y3, Y5
+	VFMADD213PS  832(AX), Y3, Y5
+	VFMADD213PS  896(AX), Y3, Y5
+	VFMADD213PS  960(AX), Y3, Y5
+	VFMADD213PS  1024(AX), Y3, Y5
 	VFMADD231PS  Y5, Y0, Y4
 	VADDPS       Y4, Y1, Y1
-	ADDQ         $0x20, DX
+	VMOVUPS      32(R8)(DX*1), Y0
+	VMOVUPS      32(SI)(DX*1), Y3
+	VMAXPS       Y3, Y2, Y4
+	VFNMADD231PS 32(DI)(DX*1), Y3, Y4
+	VADDPS       320(AX), Y0, Y3
+	VDIVPS       Y3, Y0, Y0
+	VMULPS       Y0, Y0, Y3
+	VMOVUPS      704(AX), Y5
+	VFMADD213PS  768(AX), Y3, Y5
+	VFMADD213PS  832(AX), Y3, Y5
+	VFMADD213PS  896(AX), Y3, Y5
+	VFMADD213PS  960(AX), Y3, Y5
+	VFMADD213PS  1024(AX), Y3, Y5
+	VFMADD231PS  Y5, Y0, Y4
+	VADDPS       Y4, Y1, Y1
+	ADDQ         $0x40, DX
+
+test508:
 	CMPQ         DX, BX
-	JB           sweep146
-	VMOVUPS      Y1, (AX)
+	JB           lines507
+	JA           done509
+	VMOVUPS      (R8)(DX*1), Y0
+	VMOVUPS      (SI)(DX*1), Y3
+	VMAXPS       Y3, Y2, Y2
+	VFNMADD231PS (DI)(DX*1), Y3, Y2
+	VADDPS       320(AX), Y0, Y3
+	VDIVPS       Y3, Y0, Y0
+	VMULPS       Y0, Y0, Y3
+	VMOVUPS      704(AX), Y4
+	VFMADD213PS  768(AX), Y3, Y4
+	VFMADD213PS  832(AX), Y3, Y4
+	VFMADD213PS  896(AX), Y3, Y4
+	VFMADD213PS  960(AX), Y3, Y4
+	VFMADD213PS  1024(AX), Y3, Y4
+	VFMADD231PS  Y4, Y0, Y2
+	VADDPS       Y2, Y1, Y1
+
+done509:
+	VMOVUPS Y1, (CX)
 	VZEROUPPER
 	RET

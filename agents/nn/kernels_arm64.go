@@ -5,4 +5,4 @@ package nn
 const vectorBackend = "neon"
 
 // Every arm64 CPU has NEON.
-var vectorised = true
+var vectorised, avx512 = true, false

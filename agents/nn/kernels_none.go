@@ -6,7 +6,7 @@ package nn
 
 const vectorBackend = ""
 
-var vectorised = false
+var vectorised, avx512 = false, false
 
 func dense(*block)                                         {}
 func sparse(*block)                                        {}

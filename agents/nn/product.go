@@ -29,10 +29,6 @@ const (
 	floatBytes = 4
 	// maskBits is the depth of a slab: the part of a and b that one mask a row describes.
 	maskBits = 64
-	// widestSparse is the most vectors that the sparse kernel keeps in registers.
-	widestSparse = 12
-	// widestDirect is the widest b that is not worth cutting into slabs.
-	widestDirect = 40
 	// packedUses is how often a row of b must be used before a contiguous copy pays.
 	packedUses = 4
 )
@@ -53,7 +49,7 @@ func (w *workspace) multiply(p *product) {
 		w.row.reset()
 		w.row.add(p)
 		w.row.run()
-	case p.b.width() <= widestDirect:
+	case p.b.width() <= tiles().direct*lanes:
 		multiplyDirect(p)
 	default:
 		w.multiplySlabs(p)
@@ -87,7 +83,7 @@ func (p *product) aim(k *block, col, from, to int) {
 // cuts them into few panels of about one width, in whole cache lines.
 func panelVectors(left int) int {
 	vectors := left / lanes
-	panels := parts(vectors, widestSparse)
+	panels := parts(vectors, tiles().sparse)
 	return min(vectors, (parts(vectors, panels)+1)&^1)
 }
 
@@ -97,9 +93,9 @@ func multiplyDirect(p *product) {
 	if p.transposeA {
 		k.aRow, k.aStep = k.aStep, k.aRow
 	}
-	for col := 0; col < p.b.width(); col += 2 * lanes {
+	for col := 0; col < p.b.width(); col += k.vectors * lanes {
 		p.aim(&k, col, 0, p.b.rows)
-		k.vectors = min(2, (p.b.width()-col)/lanes)
+		k.vectors = min(tiles().dense, (p.b.width()-col)/lanes)
 		dense(&k)
 	}
 }
@@ -127,7 +123,7 @@ func (w *workspace) multiplySlabs(p *product) {
 				w.panel.pack(panel)
 				panel = w.panel
 			}
-			kernelWidth := 2
+			kernelWidth := tiles().dense
 			skip := skippingPays(count, rows, to-from, vectors)
 			if skip {
 				kernelWidth = vectors
@@ -148,5 +144,6 @@ func (w *workspace) multiplySlabs(p *product) {
 
 // skippingPays compares the kernels' rough costs, in half cycles.
 func skippingPays(nonzero, rows, depth, vectors int) bool {
-	return nonzero*max(8, vectors+1)+rows*60 < rows*depth*vectors
+	registers := parts(vectors, tiles().register)
+	return nonzero*max(8, registers+1)+rows*60 < rows*depth*registers
 }

@@ -19,7 +19,7 @@ func (r *rowProgram) empty() bool { return len(r.calls) == 0 }
 
 // add appends the calls that compute p. They hold on to its memory.
 func (r *rowProgram) add(p *product) {
-	if p.b.rows*p.b.cols >= streamedWeights && p.b.cols > widestSparse*lanes {
+	if p.b.rows*p.b.cols >= streamedWeights && p.b.cols > tiles().sparse*lanes {
 		r.calls, r.streams = append(r.calls, block{}), append(r.streams, *p)
 		if n := padded(p.b.rows); len(r.terms.Index) < n {
 			r.terms = Sparse{make([]int32, n), make([]float32, n)}
@@ -66,8 +66,8 @@ func (r *rowProgram) stream(p *product) {
 
 	// The kernel, given no terms, ends the sums as in any product.
 	r.mask = 0
-	for col := 0; col < len(sums); col += widestSparse * lanes {
-		k := block{masks: &r.mask, vectors: min(widestSparse, (len(sums)-col)/lanes)}
+	for col := 0; col < len(sums); col += tiles().sparse * lanes {
+		k := block{masks: &r.mask, vectors: min(tiles().sparse, (len(sums)-col)/lanes)}
 		p.aim(&k, col, p.b.rows-1, p.b.rows)
 		k.start = k.c
 		sparse(&k)

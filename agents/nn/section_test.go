@@ -75,7 +75,7 @@ func TestSectionAgreesWithTape(t *testing.T) {
 
 func TestSectionsAgreeOnBothBackends(t *testing.T) {
 	for seed := range uint64(30) {
-		sameOnBothBackends(t, seed, func() (results []float32) {
+		sameOnAllBackends(t, seed, func() (results []float32) {
 			c := newSectionCase(seed)
 			section := c.net.NewSection(c.free)
 			for step := range 30 {

@@ -1,5 +1,5 @@
-// Command avx2 writes the AVX2+FMA kernels of package nn. They are declared
-// and documented in kernels.go there.
+// Command amd64 writes the AVX2 and AVX-512 kernels of package nn. They are
+// declared and documented in kernels.go there.
 package main
 
 import (
@@ -11,7 +11,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// vectorBytes is the size of one register of 8 floats.
+// vectorBytes is the size of the 8 floats that nn calls a vector.
 const vectorBytes = 32
 
 // Predicates of VCMPPS. NaN satisfies the negated ones.
@@ -39,65 +39,57 @@ func main() {
 
 func param(name string) reg.Register { return Load(Param(name), GP64()) }
 
-func vectors(n int) []reg.VecVirtual {
-	regs := make([]reg.VecVirtual, n)
-	for i := range regs {
-		regs[i] = YMM()
-	}
-	return regs
+// array addresses a parameter's floats at an offset.
+func array(name string, offset reg.Register) Mem {
+	return Mem{Base: param(name), Index: offset, Scale: 1}
 }
 
-func zeroVector() reg.VecVirtual {
-	zero := YMM()
+func zeroVector() reg.Register {
+	zero := widest.register()
 	VXORPS(zero, zero, zero)
 	return zero
 }
 
-func loaded(at Mem) reg.VecVirtual {
-	v := YMM()
-	VMOVUPS(at, v)
-	return v
-}
-
-func broadcast(at Mem) reg.VecVirtual {
-	v := YMM()
+func broadcast(at Mem) reg.Register {
+	v := widest.register()
 	VBROADCASTSS(at, v)
 	return v
 }
 
-// filled returns a vector with the bits in each lane.
-func filled(bits uint32) reg.VecVirtual {
-	v, r := YMM(), GP32()
+// filled returns a register with the bits in each lane.
+func filled(bits uint32) reg.Register {
+	v, low, r := widest.register(), XMM(), GP32()
 	MOVL(U32(bits), r)
-	VMOVD(r, v.AsX())
-	VPBROADCASTD(v.AsX(), v)
+	VMOVD(r, low)
+	VPBROADCASTD(low, v)
 	return v
 }
 
-// table holds constants on the stack, a vector each, when registers cannot hold them all.
+// table holds constants on the stack, a cache line each, when registers cannot hold them all.
 type table struct{ base reg.Register }
 
-// spread makes a table of the floats that a register points to.
-func spread(floats reg.Register, count int) table {
+// newTable has room for count constants.
+func newTable(count int) table {
 	t := table{GP64()}
-	LEAQ(AllocLocal((count+1)*vectorBytes).Offset(vectorBytes), t.base)
-	ANDQ(I8(-vectorBytes), t.base)
-	for i := range count {
-		VMOVUPS(broadcast(Mem{Base: floats, Disp: 4 * i}), t.at(i))
-	}
+	LEAQ(AllocLocal((count+1)*int(zmm)).Offset(int(zmm)), t.base)
+	ANDQ(I8(-zmm), t.base)
 	return t
 }
 
-func (t table) at(field int) Mem { return vectorAt(t.base, field) }
+// spread fills t with the floats that a register points to.
+func (t table) spread(floats reg.Register, count int) {
+	for i := range count {
+		VMOVUPS(broadcast(Mem{Base: floats, Disp: 4 * i}), t.at(i))
+	}
+}
+
+func (t table) at(field int) Mem { return Mem{Base: t.base, Disp: field * int(zmm)} }
 
 func copyOf(r Op) reg.GPVirtual {
 	c := GP64()
 	MOVQ(r, c)
 	return c
 }
-
-// vectorAt addresses the i-th vector from base.
-func vectorAt(base reg.Register, i int) Mem { return Mem{Base: base, Disp: i * vectorBytes} }
 
 var labels int
 
@@ -122,17 +114,6 @@ func repeat(count Op, body func()) {
 	body()
 	DECQ(count)
 	JNZ(loop)
-}
-
-// sweep runs body with offset at each vector before end, which must be positive.
-func sweep(offset, end reg.Register, body func()) {
-	loop := newLabel("sweep")
-	XORQ(offset, offset)
-	placeHot(loop)
-	body()
-	ADDQ(U8(vectorBytes), offset)
-	CMPQ(offset, end)
-	JB(loop)
 }
 
 func finish() {

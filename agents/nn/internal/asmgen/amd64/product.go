@@ -25,8 +25,11 @@ const (
 	fieldRelu
 )
 
-// widestSparse is the most vectors that the sparse kernel keeps in registers.
-const widestSparse = 12
+// The most vectors that a kernel keeps in registers, as in nn's tiling.
+var (
+	widestDense  = map[width]int{ymm: 2, zmm: 8}
+	widestSparse = map[width]int{ymm: 12, zmm: 20}
+)
 
 // cursor walks down the rows of a block.
 type cursor struct {
@@ -44,15 +47,17 @@ func newCursor() cursor {
 func (k cursor) field(offset int) Mem { return Mem{Base: k.block, Disp: offset} }
 
 // tile holds the sums of some rows of a block.
-type tile [][]reg.VecVirtual
+type tile struct {
+	columns []piece
+	sums    [][]reg.Register
+}
 
 // loadTile starts the sums of the next rows.
-func (k cursor) loadTile(rows, width int) tile {
-	t := make(tile, rows)
-	for r := range t {
-		t[r] = vectors(width)
-		for v, sum := range t[r] {
-			VMOVUPS(vectorAt(k.start, v), sum)
+func (k cursor) loadTile(rows, vectors int) tile {
+	t := tile{cover(vectors), make([][]reg.Register, rows)}
+	for r := range t.sums {
+		for _, p := range t.columns {
+			t.sums[r] = append(t.sums[r], p.loaded(p.in(Mem{Base: k.start})))
 		}
 		ADDQ(k.field(fieldStartStride), k.start)
 	}
@@ -62,19 +67,19 @@ func (k cursor) loadTile(rows, width int) tile {
 // storeTile finishes the sums and writes them.
 func (k cursor) storeTile(t tile) {
 	zero := zeroVector()
-	each := func(op func(sum reg.VecVirtual)) {
-		for _, row := range t {
-			for _, sum := range row {
-				op(sum)
+	each := func(op func(sum, zero reg.Register)) {
+		for _, row := range t.sums {
+			for v, sum := range row {
+				op(sum, t.columns[v].of(zero))
 			}
 		}
 	}
-	each(func(sum reg.VecVirtual) { VADDPS(zero, sum, sum) })
+	each(func(sum, zero reg.Register) { VADDPS(zero, sum, sum) })
 
 	linear, open := newLabel("linear"), newLabel("open")
 	CMPB(k.field(fieldRelu), U8(0))
 	JE(linear)
-	each(func(sum reg.VecVirtual) { VMAXPS(sum, zero, sum) }) // this order keeps NaN
+	each(func(sum, zero reg.Register) { VMAXPS(sum, zero, sum) }) // this order keeps NaN
 	place(linear)
 
 	gate := copyOf(k.field(fieldGate))
@@ -82,19 +87,17 @@ func (k cursor) storeTile(t tile) {
 	JZ(open)
 	ADDQ(k.c, gate)
 	SUBQ(k.field(fieldC), gate)
-	for _, row := range t {
-		for v, sum := range row {
-			active := YMM()
-			VCMPPS(notEqual, vectorAt(gate, v), zero, active)
-			VANDPS(active, sum, sum)
+	for _, row := range t.sums {
+		for v, p := range t.columns {
+			keepWhere(p.of(zero), notEqual, p.in(Mem{Base: gate}), row[v])
 		}
 		ADDQ(k.field(fieldCStride), gate)
 	}
 	place(open)
 
-	for _, row := range t {
-		for v, sum := range row {
-			VMOVUPS(sum, vectorAt(k.c, v))
+	for _, row := range t.sums {
+		for v, p := range t.columns {
+			VMOVUPS(row[v], p.in(Mem{Base: k.c}))
 		}
 		ADDQ(k.field(fieldCStride), k.c)
 	}
@@ -103,16 +106,19 @@ func (k cursor) storeTile(t tile) {
 func denseKernel() {
 	TEXT("dense", NOSPLIT, "func(k *byte)")
 	k := newCursor()
-	narrow := newLabel("narrow")
-	CMPQ(k.field(fieldVectors), U8(1))
-	JE(narrow)
-	k.denseRows(2, 6, 4, 2, 1)
-	place(narrow)
-	k.denseRows(1, 8, 4, 2, 1)
+	onBothWidths(func() {
+		bisect(copyOf(k.field(fieldVectors)), 1, widestDense[widest], func(vectors int) {
+			tallest := 8
+			if len(cover(vectors)) == len(cover(widestDense[widest])) {
+				tallest = 6 // more would not fit the registers
+			}
+			k.denseRows(vectors, tallest, 4, 2, 1)
+		})
+	})
 }
 
 // denseRows covers all rows with tiles of the given heights, tallest first.
-func (k cursor) denseRows(width int, heights ...int) {
+func (k cursor) denseRows(vectors int, heights ...int) {
 	for _, height := range heights {
 		loop, next := newLabel("tiles"), newLabel("lower")
 		place(loop)
@@ -123,7 +129,7 @@ func (k cursor) denseRows(width int, heights ...int) {
 			CMPQ(k.rows, U8(8))
 			JE(next)
 		}
-		k.denseTile(height, width)
+		k.denseTile(height, vectors)
 		SUBQ(U8(height), k.rows)
 		JMP(loop)
 		place(next)
@@ -131,8 +137,8 @@ func (k cursor) denseRows(width int, heights ...int) {
 	finish()
 }
 
-func (k cursor) denseTile(height, width int) {
-	t := k.loadTile(height, width)
+func (k cursor) denseTile(height, vectors int) {
+	t := k.loadTile(height, vectors)
 	aRow, aStep := copyOf(k.field(fieldARow)), copyOf(k.field(fieldAStep))
 	b, depth := copyOf(k.field(fieldB)), copyOf(k.field(fieldDepth))
 	bStride := copyOf(k.field(fieldBStride))
@@ -146,19 +152,19 @@ func (k cursor) denseTile(height, width int) {
 	}
 	loop := newLabel("depth")
 	placeHot(loop)
-	weights := vectors(width)
-	for v, w := range weights {
-		VMOVUPS(vectorAt(b, v), w)
+	var weights []reg.Register
+	for _, p := range t.columns {
+		weights = append(weights, p.loaded(p.in(Mem{Base: b})))
 	}
-	for r, row := range t {
+	for r, row := range t.sums {
 		at := Mem{Base: bases[r/3]}
 		if r%3 > 0 {
 			at = at.Idx(aRow, uint8(r%3))
 		}
-		x := YMM()
+		x := t.columns[0].register()
 		VBROADCASTSS(at, x)
-		for v, sum := range row {
-			VFMADD231PS(weights[v], x, sum)
+		for v, p := range t.columns {
+			VFMADD231PS(weights[v], p.of(x), row[v])
 		}
 	}
 	for _, base := range bases {
@@ -174,10 +180,11 @@ func sparseKernel() {
 	TEXT("sparse", NOSPLIT, "func(k *byte)")
 	k := newCursor()
 	masks, b, bStride := copyOf(k.field(fieldMasks)), copyOf(k.field(fieldB)), copyOf(k.field(fieldBStride))
-	width := copyOf(k.field(fieldVectors))
-	bisect(width, 1, widestSparse, func(width int) {
-		repeat(k.rows, func() { k.sparseRow(width, masks, b, bStride) })
-		finish()
+	onBothWidths(func() {
+		bisect(copyOf(k.field(fieldVectors)), 1, widestSparse[widest], func(vectors int) {
+			repeat(k.rows, func() { k.sparseRow(vectors, masks, b, bStride) })
+			finish()
+		})
 	})
 }
 
@@ -197,21 +204,21 @@ func bisect(r reg.Register, lo, hi int, body func(value int)) {
 
 // sparseRow visits the set bits of one row's mask. That integer work runs ahead
 // of the arithmetic, which hides most of the cost of the unpredictable exit.
-func (k cursor) sparseRow(width int, masks, b, bStride reg.Register) {
-	t := k.loadTile(1, width)
+func (k cursor) sparseRow(vectors int, masks, b, bStride reg.Register) {
+	t := k.loadTile(1, vectors)
 	mask := copyOf(Mem{Base: masks})
 	ADDQ(U8(8), masks)
 	loop, done := newLabel("bits"), newLabel("done")
 	TESTQ(mask, mask)
 	JZ(done)
 	placeHot(loop)
-	i, x := GP64(), YMM()
+	i, x := GP64(), t.columns[0].register()
 	TZCNTQ(mask, i)
 	VBROADCASTSS(Mem{Base: k.a, Index: i, Scale: 4}, x)
 	IMULQ(bStride, i)
 	ADDQ(b, i)
-	for v, sum := range t[0] {
-		VFMADD231PS(vectorAt(i, v), x, sum)
+	for v, p := range t.columns {
+		VFMADD231PS(p.in(Mem{Base: i}), p.of(x), t.sums[0][v])
 	}
 	BLSRQ(mask, mask)
 	JNZ(loop)
@@ -223,33 +230,38 @@ func (k cursor) sparseRow(width int, masks, b, bStride reg.Register) {
 func nonzerosKernel() {
 	TEXT("nonzeros", NOSPLIT, "func(masks *uint64, a *float32, stride, rows, depth int) int")
 	masks, a, stride, rows, depth := param("masks"), param("a"), param("stride"), param("rows"), param("depth")
-	zero, total, width := zeroVector(), GP64(), GP64()
+	total, vectors := GP64(), GP64()
 	XORQ(total, total)
-	LEAQ(Mem{Base: depth, Disp: 7}, width)
-	SHRQ(U8(3), width)
-	bisect(width, 1, 8, func(width int) {
-		repeat(rows, func() {
-			mask := GP64()
-			for v := range width {
-				set, bits := YMM(), GP64()
-				if v == 0 {
-					bits = mask
-				}
-				VCMPPS(notEqual, vectorAt(a, v), zero, set)
-				VMOVMSKPS(set, bits.As32())
-				if v > 0 {
-					SHLQ(U8(8*v), bits)
-					ORQ(bits, mask)
-				}
-			}
-			BZHIQ(depth, mask, mask)
-			MOVQ(mask, Mem{Base: masks})
-			POPCNTQ(mask, mask)
-			ADDQ(mask, total)
-			ADDQ(U8(8), masks)
-			ADDQ(stride, a)
+	LEAQ(Mem{Base: depth, Disp: 7}, vectors)
+	SHRQ(U8(3), vectors)
+	onBothWidths(func() {
+		zero := zeroVector()
+		bisect(vectors, 1, 8, func(vectors int) {
+			repeat(rows, func() {
+				mask := rowMask(Mem{Base: a}, vectors, zero)
+				BZHIQ(depth, mask, mask)
+				MOVQ(mask, Mem{Base: masks})
+				POPCNTQ(mask, mask)
+				ADDQ(mask, total)
+				ADDQ(U8(8), masks)
+				ADDQ(stride, a)
+			})
+			Store(total, ReturnIndex(0))
+			finish()
 		})
-		Store(total, ReturnIndex(0))
-		finish()
 	})
+}
+
+// rowMask returns a bit for each element of some vectors that is not zero.
+func rowMask(row Mem, vectors int, zero reg.Register) (mask reg.Register) {
+	for _, p := range cover(vectors) {
+		bits := nonzeroBits(p.in(row), p.of(zero))
+		if mask == nil {
+			mask = bits
+			continue
+		}
+		SHLQ(U8(p.offset/4), bits)
+		ORQ(bits, mask)
+	}
+	return mask
 }
