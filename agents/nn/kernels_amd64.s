@@ -5546,107 +5546,108 @@ open281:
 
 avx512_210:
 	MOVQ 104(AX), R10
-	CMPQ R10, $0x0a
+	CMPQ R10, $0x08
 	JG   above282
-	CMPQ R10, $0x05
+	CMPQ R10, $0x04
 	JG   above283
-	CMPQ R10, $0x03
-	JG   above284
 	CMPQ R10, $0x02
-	JG   above285
+	JG   above284
 	CMPQ R10, $0x01
-	JG   above286
+	JG   above285
 
-loop287:
+loop286:
 	VMOVUPS (DX), Y0
 	ADDQ    56(AX), DX
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done289
+	JZ      done288
 	PCALIGN $0x20
 
-bits288:
+bits287:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Y1
 	IMULQ        R9, R11
 	ADDQ         R8, R11
 	VFMADD231PS  (R11), Y1, Y0
 	BLSRQ        R10, R10
-	JNZ          bits288
+	JNZ          bits287
 
-done289:
+done288:
 	ADDQ   64(AX), BX
 	VXORPS Z1, Z1, Z1
 	VADDPS Y1, Y0, Y0
 	CMPB   112(AX), $0x00
-	JE     linear290
+	JE     linear289
 	VMAXPS Y0, Y1, Y0
 
-linear290:
+linear289:
 	MOVQ      16(AX), R10
 	TESTQ     R10, R10
-	JZ        open291
+	JZ        open290
 	ADDQ      CX, R10
 	SUBQ      (AX), R10
 	VCMPPS    $0x04, (R10), Y1, K1
 	VMOVAPS.Z Y0, K1, Y0
 	ADDQ      48(AX), R10
 
-open291:
+open290:
 	VMOVUPS Y0, (CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop287
+	JNZ     loop286
 	VZEROUPPER
 	RET
 
-above286:
-loop292:
+above285:
+loop291:
 	VMOVUPS (DX), Z0
 	ADDQ    56(AX), DX
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done294
+	JZ      done293
 	PCALIGN $0x20
 
-bits293:
+bits292:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Z1
 	IMULQ        R9, R11
 	ADDQ         R8, R11
 	VFMADD231PS  (R11), Z1, Z0
 	BLSRQ        R10, R10
-	JNZ          bits293
+	JNZ          bits292
 
-done294:
+done293:
 	ADDQ   64(AX), BX
 	VXORPS Z1, Z1, Z1
 	VADDPS Z1, Z0, Z0
 	CMPB   112(AX), $0x00
-	JE     linear295
+	JE     linear294
 	VMAXPS Z0, Z1, Z0
 
-linear295:
+linear294:
 	MOVQ      16(AX), R10
 	TESTQ     R10, R10
-	JZ        open296
+	JZ        open295
 	ADDQ      CX, R10
 	SUBQ      (AX), R10
 	VCMPPS    $0x04, (R10), Z1, K1
 	VMOVAPS.Z Z0, K1, Z0
 	ADDQ      48(AX), R10
 
-open296:
+open295:
 	VMOVUPS Z0, (CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop292
+	JNZ     loop291
 	VZEROUPPER
 	RET
 
-above285:
+above284:
+	CMPQ R10, $0x03
+	JG   above296
+
 loop297:
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Y1
@@ -5698,21 +5699,18 @@ open301:
 	VZEROUPPER
 	RET
 
-above284:
-	CMPQ R10, $0x04
-	JG   above302
-
-loop303:
+above296:
+loop302:
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Z1
 	ADDQ    56(AX), DX
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done305
+	JZ      done304
 	PCALIGN $0x20
 
-bits304:
+bits303:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Z2
 	IMULQ        R9, R11
@@ -5720,22 +5718,22 @@ bits304:
 	VFMADD231PS  (R11), Z2, Z0
 	VFMADD231PS  64(R11), Z2, Z1
 	BLSRQ        R10, R10
-	JNZ          bits304
+	JNZ          bits303
 
-done305:
+done304:
 	ADDQ   64(AX), BX
 	VXORPS Z2, Z2, Z2
 	VADDPS Z2, Z0, Z0
 	VADDPS Z2, Z1, Z1
 	CMPB   112(AX), $0x00
-	JE     linear306
+	JE     linear305
 	VMAXPS Z0, Z2, Z0
 	VMAXPS Z1, Z2, Z1
 
-linear306:
+linear305:
 	MOVQ      16(AX), R10
 	TESTQ     R10, R10
-	JZ        open307
+	JZ        open306
 	ADDQ      CX, R10
 	SUBQ      (AX), R10
 	VCMPPS    $0x04, (R10), Z2, K1
@@ -5744,17 +5742,22 @@ linear306:
 	VMOVAPS.Z Z1, K1, Z1
 	ADDQ      48(AX), R10
 
-open307:
+open306:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop303
+	JNZ     loop302
 	VZEROUPPER
 	RET
 
-above302:
-loop308:
+above283:
+	CMPQ R10, $0x06
+	JG   above307
+	CMPQ R10, $0x05
+	JG   above308
+
+loop309:
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS 128(DX), Y2
@@ -5762,10 +5765,10 @@ loop308:
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done310
+	JZ      done311
 	PCALIGN $0x20
 
-bits309:
+bits310:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Z3
 	IMULQ        R9, R11
@@ -5774,24 +5777,24 @@ bits309:
 	VFMADD231PS  64(R11), Z3, Z1
 	VFMADD231PS  128(R11), Y3, Y2
 	BLSRQ        R10, R10
-	JNZ          bits309
+	JNZ          bits310
 
-done310:
+done311:
 	ADDQ   64(AX), BX
 	VXORPS Z3, Z3, Z3
 	VADDPS Z3, Z0, Z0
 	VADDPS Z3, Z1, Z1
 	VADDPS Y3, Y2, Y2
 	CMPB   112(AX), $0x00
-	JE     linear311
+	JE     linear312
 	VMAXPS Z0, Z3, Z0
 	VMAXPS Z1, Z3, Z1
 	VMAXPS Y2, Y3, Y2
 
-linear311:
+linear312:
 	MOVQ      16(AX), R10
 	TESTQ     R10, R10
-	JZ        open312
+	JZ        open313
 	ADDQ      CX, R10
 	SUBQ      (AX), R10
 	VCMPPS    $0x04, (R10), Z3, K1
@@ -5802,25 +5805,18 @@ linear311:
 	VMOVAPS.Z Y2, K1, Y2
 	ADDQ      48(AX), R10
 
-open312:
+open313:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Y2, 128(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop308
+	JNZ     loop309
 	VZEROUPPER
 	RET
 
-above283:
-	CMPQ R10, $0x08
-	JG   above313
-	CMPQ R10, $0x07
-	JG   above314
-	CMPQ R10, $0x06
-	JG   above315
-
-loop316:
+above308:
+loop314:
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS 128(DX), Z2
@@ -5828,10 +5824,10 @@ loop316:
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done318
+	JZ      done316
 	PCALIGN $0x20
 
-bits317:
+bits315:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Z3
 	IMULQ        R9, R11
@@ -5840,24 +5836,24 @@ bits317:
 	VFMADD231PS  64(R11), Z3, Z1
 	VFMADD231PS  128(R11), Z3, Z2
 	BLSRQ        R10, R10
-	JNZ          bits317
+	JNZ          bits315
 
-done318:
+done316:
 	ADDQ   64(AX), BX
 	VXORPS Z3, Z3, Z3
 	VADDPS Z3, Z0, Z0
 	VADDPS Z3, Z1, Z1
 	VADDPS Z3, Z2, Z2
 	CMPB   112(AX), $0x00
-	JE     linear319
+	JE     linear317
 	VMAXPS Z0, Z3, Z0
 	VMAXPS Z1, Z3, Z1
 	VMAXPS Z2, Z3, Z2
 
-linear319:
+linear317:
 	MOVQ      16(AX), R10
 	TESTQ     R10, R10
-	JZ        open320
+	JZ        open318
 	ADDQ      CX, R10
 	SUBQ      (AX), R10
 	VCMPPS    $0x04, (R10), Z3, K1
@@ -5868,18 +5864,21 @@ linear319:
 	VMOVAPS.Z Z2, K1, Z2
 	ADDQ      48(AX), R10
 
-open320:
+open318:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop316
+	JNZ     loop314
 	VZEROUPPER
 	RET
 
-above315:
-loop321:
+above307:
+	CMPQ R10, $0x07
+	JG   above319
+
+loop320:
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS 128(DX), Z2
@@ -5888,10 +5887,10 @@ loop321:
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done323
+	JZ      done322
 	PCALIGN $0x20
 
-bits322:
+bits321:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Z4
 	IMULQ        R9, R11
@@ -5901,9 +5900,9 @@ bits322:
 	VFMADD231PS  128(R11), Z4, Z2
 	VFMADD231PS  192(R11), Y4, Y3
 	BLSRQ        R10, R10
-	JNZ          bits322
+	JNZ          bits321
 
-done323:
+done322:
 	ADDQ   64(AX), BX
 	VXORPS Z4, Z4, Z4
 	VADDPS Z4, Z0, Z0
@@ -5911,16 +5910,16 @@ done323:
 	VADDPS Z4, Z2, Z2
 	VADDPS Y4, Y3, Y3
 	CMPB   112(AX), $0x00
-	JE     linear324
+	JE     linear323
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Y3, Y4, Y3
 
-linear324:
+linear323:
 	MOVQ      16(AX), R10
 	TESTQ     R10, R10
-	JZ        open325
+	JZ        open324
 	ADDQ      CX, R10
 	SUBQ      (AX), R10
 	VCMPPS    $0x04, (R10), Z4, K1
@@ -5933,19 +5932,19 @@ linear324:
 	VMOVAPS.Z Y3, K1, Y3
 	ADDQ      48(AX), R10
 
-open325:
+open324:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Y3, 192(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop321
+	JNZ     loop320
 	VZEROUPPER
 	RET
 
-above314:
-loop326:
+above319:
+loop325:
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS 128(DX), Z2
@@ -5954,10 +5953,10 @@ loop326:
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done328
+	JZ      done327
 	PCALIGN $0x20
 
-bits327:
+bits326:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Z4
 	IMULQ        R9, R11
@@ -5967,9 +5966,9 @@ bits327:
 	VFMADD231PS  128(R11), Z4, Z2
 	VFMADD231PS  192(R11), Z4, Z3
 	BLSRQ        R10, R10
-	JNZ          bits327
+	JNZ          bits326
 
-done328:
+done327:
 	ADDQ   64(AX), BX
 	VXORPS Z4, Z4, Z4
 	VADDPS Z4, Z0, Z0
@@ -5977,16 +5976,16 @@ done328:
 	VADDPS Z4, Z2, Z2
 	VADDPS Z4, Z3, Z3
 	CMPB   112(AX), $0x00
-	JE     linear329
+	JE     linear328
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 
-linear329:
+linear328:
 	MOVQ      16(AX), R10
 	TESTQ     R10, R10
-	JZ        open330
+	JZ        open329
 	ADDQ      CX, R10
 	SUBQ      (AX), R10
 	VCMPPS    $0x04, (R10), Z4, K1
@@ -5999,22 +5998,26 @@ linear329:
 	VMOVAPS.Z Z3, K1, Z3
 	ADDQ      48(AX), R10
 
-open330:
+open329:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop326
+	JNZ     loop325
 	VZEROUPPER
 	RET
 
-above313:
-	CMPQ R10, $0x09
+above282:
+	CMPQ R10, $0x0c
+	JG   above330
+	CMPQ R10, $0x0a
 	JG   above331
+	CMPQ R10, $0x09
+	JG   above332
 
-loop332:
+loop333:
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS 128(DX), Z2
@@ -6024,10 +6027,10 @@ loop332:
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done334
+	JZ      done335
 	PCALIGN $0x20
 
-bits333:
+bits334:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Z5
 	IMULQ        R9, R11
@@ -6038,9 +6041,9 @@ bits333:
 	VFMADD231PS  192(R11), Z5, Z3
 	VFMADD231PS  256(R11), Y5, Y4
 	BLSRQ        R10, R10
-	JNZ          bits333
+	JNZ          bits334
 
-done334:
+done335:
 	ADDQ   64(AX), BX
 	VXORPS Z5, Z5, Z5
 	VADDPS Z5, Z0, Z0
@@ -6049,17 +6052,17 @@ done334:
 	VADDPS Z5, Z3, Z3
 	VADDPS Y5, Y4, Y4
 	CMPB   112(AX), $0x00
-	JE     linear335
+	JE     linear336
 	VMAXPS Z0, Z5, Z0
 	VMAXPS Z1, Z5, Z1
 	VMAXPS Z2, Z5, Z2
 	VMAXPS Z3, Z5, Z3
 	VMAXPS Y4, Y5, Y4
 
-linear335:
+linear336:
 	MOVQ      16(AX), R10
 	TESTQ     R10, R10
-	JZ        open336
+	JZ        open337
 	ADDQ      CX, R10
 	SUBQ      (AX), R10
 	VCMPPS    $0x04, (R10), Z5, K1
@@ -6074,7 +6077,7 @@ linear335:
 	VMOVAPS.Z Y4, K1, Y4
 	ADDQ      48(AX), R10
 
-open336:
+open337:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -6082,12 +6085,12 @@ open336:
 	VMOVUPS Y4, 256(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop332
+	JNZ     loop333
 	VZEROUPPER
 	RET
 
-above331:
-loop337:
+above332:
+loop338:
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS 128(DX), Z2
@@ -6097,10 +6100,10 @@ loop337:
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done339
+	JZ      done340
 	PCALIGN $0x20
 
-bits338:
+bits339:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Z5
 	IMULQ        R9, R11
@@ -6111,9 +6114,9 @@ bits338:
 	VFMADD231PS  192(R11), Z5, Z3
 	VFMADD231PS  256(R11), Z5, Z4
 	BLSRQ        R10, R10
-	JNZ          bits338
+	JNZ          bits339
 
-done339:
+done340:
 	ADDQ   64(AX), BX
 	VXORPS Z5, Z5, Z5
 	VADDPS Z5, Z0, Z0
@@ -6122,17 +6125,17 @@ done339:
 	VADDPS Z5, Z3, Z3
 	VADDPS Z5, Z4, Z4
 	CMPB   112(AX), $0x00
-	JE     linear340
+	JE     linear341
 	VMAXPS Z0, Z5, Z0
 	VMAXPS Z1, Z5, Z1
 	VMAXPS Z2, Z5, Z2
 	VMAXPS Z3, Z5, Z3
 	VMAXPS Z4, Z5, Z4
 
-linear340:
+linear341:
 	MOVQ      16(AX), R10
 	TESTQ     R10, R10
-	JZ        open341
+	JZ        open342
 	ADDQ      CX, R10
 	SUBQ      (AX), R10
 	VCMPPS    $0x04, (R10), Z5, K1
@@ -6147,7 +6150,7 @@ linear340:
 	VMOVAPS.Z Z4, K1, Z4
 	ADDQ      48(AX), R10
 
-open341:
+open342:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -6155,21 +6158,15 @@ open341:
 	VMOVUPS Z4, 256(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop337
+	JNZ     loop338
 	VZEROUPPER
 	RET
 
-above282:
-	CMPQ R10, $0x0f
-	JG   above342
-	CMPQ R10, $0x0d
-	JG   above343
-	CMPQ R10, $0x0c
-	JG   above344
+above331:
 	CMPQ R10, $0x0b
-	JG   above345
+	JG   above343
 
-loop346:
+loop344:
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS 128(DX), Z2
@@ -6180,10 +6177,10 @@ loop346:
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done348
+	JZ      done346
 	PCALIGN $0x20
 
-bits347:
+bits345:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Z6
 	IMULQ        R9, R11
@@ -6195,9 +6192,9 @@ bits347:
 	VFMADD231PS  256(R11), Z6, Z4
 	VFMADD231PS  320(R11), Y6, Y5
 	BLSRQ        R10, R10
-	JNZ          bits347
+	JNZ          bits345
 
-done348:
+done346:
 	ADDQ   64(AX), BX
 	VXORPS Z6, Z6, Z6
 	VADDPS Z6, Z0, Z0
@@ -6207,7 +6204,7 @@ done348:
 	VADDPS Z6, Z4, Z4
 	VADDPS Y6, Y5, Y5
 	CMPB   112(AX), $0x00
-	JE     linear349
+	JE     linear347
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
 	VMAXPS Z2, Z6, Z2
@@ -6215,10 +6212,10 @@ done348:
 	VMAXPS Z4, Z6, Z4
 	VMAXPS Y5, Y6, Y5
 
-linear349:
+linear347:
 	MOVQ      16(AX), R10
 	TESTQ     R10, R10
-	JZ        open350
+	JZ        open348
 	ADDQ      CX, R10
 	SUBQ      (AX), R10
 	VCMPPS    $0x04, (R10), Z6, K1
@@ -6235,7 +6232,7 @@ linear349:
 	VMOVAPS.Z Y5, K1, Y5
 	ADDQ      48(AX), R10
 
-open350:
+open348:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -6244,12 +6241,12 @@ open350:
 	VMOVUPS Y5, 320(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop346
+	JNZ     loop344
 	VZEROUPPER
 	RET
 
-above345:
-loop351:
+above343:
+loop349:
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS 128(DX), Z2
@@ -6260,10 +6257,10 @@ loop351:
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done353
+	JZ      done351
 	PCALIGN $0x20
 
-bits352:
+bits350:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Z6
 	IMULQ        R9, R11
@@ -6275,9 +6272,9 @@ bits352:
 	VFMADD231PS  256(R11), Z6, Z4
 	VFMADD231PS  320(R11), Z6, Z5
 	BLSRQ        R10, R10
-	JNZ          bits352
+	JNZ          bits350
 
-done353:
+done351:
 	ADDQ   64(AX), BX
 	VXORPS Z6, Z6, Z6
 	VADDPS Z6, Z0, Z0
@@ -6287,7 +6284,7 @@ done353:
 	VADDPS Z6, Z4, Z4
 	VADDPS Z6, Z5, Z5
 	CMPB   112(AX), $0x00
-	JE     linear354
+	JE     linear352
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
 	VMAXPS Z2, Z6, Z2
@@ -6295,10 +6292,10 @@ done353:
 	VMAXPS Z4, Z6, Z4
 	VMAXPS Z5, Z6, Z5
 
-linear354:
+linear352:
 	MOVQ      16(AX), R10
 	TESTQ     R10, R10
-	JZ        open355
+	JZ        open353
 	ADDQ      CX, R10
 	SUBQ      (AX), R10
 	VCMPPS    $0x04, (R10), Z6, K1
@@ -6315,7 +6312,7 @@ linear354:
 	VMOVAPS.Z Z5, K1, Z5
 	ADDQ      48(AX), R10
 
-open355:
+open353:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -6324,11 +6321,16 @@ open355:
 	VMOVUPS Z5, 320(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop351
+	JNZ     loop349
 	VZEROUPPER
 	RET
 
-above344:
+above330:
+	CMPQ R10, $0x0e
+	JG   above354
+	CMPQ R10, $0x0d
+	JG   above355
+
 loop356:
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Z1
@@ -6415,11 +6417,8 @@ open360:
 	VZEROUPPER
 	RET
 
-above343:
-	CMPQ R10, $0x0e
-	JG   above361
-
-loop362:
+above355:
+loop361:
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS 128(DX), Z2
@@ -6431,10 +6430,10 @@ loop362:
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done364
+	JZ      done363
 	PCALIGN $0x20
 
-bits363:
+bits362:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Z7
 	IMULQ        R9, R11
@@ -6447,9 +6446,9 @@ bits363:
 	VFMADD231PS  320(R11), Z7, Z5
 	VFMADD231PS  384(R11), Z7, Z6
 	BLSRQ        R10, R10
-	JNZ          bits363
+	JNZ          bits362
 
-done364:
+done363:
 	ADDQ   64(AX), BX
 	VXORPS Z7, Z7, Z7
 	VADDPS Z7, Z0, Z0
@@ -6460,7 +6459,7 @@ done364:
 	VADDPS Z7, Z5, Z5
 	VADDPS Z7, Z6, Z6
 	CMPB   112(AX), $0x00
-	JE     linear365
+	JE     linear364
 	VMAXPS Z0, Z7, Z0
 	VMAXPS Z1, Z7, Z1
 	VMAXPS Z2, Z7, Z2
@@ -6469,10 +6468,10 @@ done364:
 	VMAXPS Z5, Z7, Z5
 	VMAXPS Z6, Z7, Z6
 
-linear365:
+linear364:
 	MOVQ      16(AX), R10
 	TESTQ     R10, R10
-	JZ        open366
+	JZ        open365
 	ADDQ      CX, R10
 	SUBQ      (AX), R10
 	VCMPPS    $0x04, (R10), Z7, K1
@@ -6491,7 +6490,7 @@ linear365:
 	VMOVAPS.Z Z6, K1, Z6
 	ADDQ      48(AX), R10
 
-open366:
+open365:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -6501,11 +6500,14 @@ open366:
 	VMOVUPS Z6, 384(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop362
+	JNZ     loop361
 	VZEROUPPER
 	RET
 
-above361:
+above354:
+	CMPQ R10, $0x0f
+	JG   above366
+
 loop367:
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Z1
@@ -6599,15 +6601,8 @@ open371:
 	VZEROUPPER
 	RET
 
-above342:
-	CMPQ R10, $0x12
-	JG   above372
-	CMPQ R10, $0x11
-	JG   above373
-	CMPQ R10, $0x10
-	JG   above374
-
-loop375:
+above366:
+loop372:
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS 128(DX), Z2
@@ -6620,10 +6615,10 @@ loop375:
 	MOVQ    (DI), R10
 	ADDQ    $0x08, DI
 	TESTQ   R10, R10
-	JZ      done377
+	JZ      done374
 	PCALIGN $0x20
 
-bits376:
+bits373:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (BX)(R11*4), Z8
 	IMULQ        R9, R11
@@ -6637,9 +6632,9 @@ bits376:
 	VFMADD231PS  384(R11), Z8, Z6
 	VFMADD231PS  448(R11), Z8, Z7
 	BLSRQ        R10, R10
-	JNZ          bits376
+	JNZ          bits373
 
-done377:
+done374:
 	ADDQ   64(AX), BX
 	VXORPS Z8, Z8, Z8
 	VADDPS Z8, Z0, Z0
@@ -6651,7 +6646,7 @@ done377:
 	VADDPS Z8, Z6, Z6
 	VADDPS Z8, Z7, Z7
 	CMPB   112(AX), $0x00
-	JE     linear378
+	JE     linear375
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
 	VMAXPS Z2, Z8, Z2
@@ -6661,10 +6656,10 @@ done377:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-linear378:
+linear375:
 	MOVQ      16(AX), R10
 	TESTQ     R10, R10
-	JZ        open379
+	JZ        open376
 	ADDQ      CX, R10
 	SUBQ      (AX), R10
 	VCMPPS    $0x04, (R10), Z8, K1
@@ -6685,7 +6680,7 @@ linear378:
 	VMOVAPS.Z Z7, K1, Z7
 	ADDQ      48(AX), R10
 
-open379:
+open376:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -6696,428 +6691,7 @@ open379:
 	VMOVUPS Z7, 448(CX)
 	ADDQ    48(AX), CX
 	DECQ    SI
-	JNZ     loop375
-	VZEROUPPER
-	RET
-
-above374:
-loop380:
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
-	VMOVUPS 256(DX), Z4
-	VMOVUPS 320(DX), Z5
-	VMOVUPS 384(DX), Z6
-	VMOVUPS 448(DX), Z7
-	VMOVUPS 512(DX), Y8
-	ADDQ    56(AX), DX
-	MOVQ    (DI), R10
-	ADDQ    $0x08, DI
-	TESTQ   R10, R10
-	JZ      done382
-	PCALIGN $0x20
-
-bits381:
-	TZCNTQ       R10, R11
-	VBROADCASTSS (BX)(R11*4), Z9
-	IMULQ        R9, R11
-	ADDQ         R8, R11
-	VFMADD231PS  (R11), Z9, Z0
-	VFMADD231PS  64(R11), Z9, Z1
-	VFMADD231PS  128(R11), Z9, Z2
-	VFMADD231PS  192(R11), Z9, Z3
-	VFMADD231PS  256(R11), Z9, Z4
-	VFMADD231PS  320(R11), Z9, Z5
-	VFMADD231PS  384(R11), Z9, Z6
-	VFMADD231PS  448(R11), Z9, Z7
-	VFMADD231PS  512(R11), Y9, Y8
-	BLSRQ        R10, R10
-	JNZ          bits381
-
-done382:
-	ADDQ   64(AX), BX
-	VXORPS Z9, Z9, Z9
-	VADDPS Z9, Z0, Z0
-	VADDPS Z9, Z1, Z1
-	VADDPS Z9, Z2, Z2
-	VADDPS Z9, Z3, Z3
-	VADDPS Z9, Z4, Z4
-	VADDPS Z9, Z5, Z5
-	VADDPS Z9, Z6, Z6
-	VADDPS Z9, Z7, Z7
-	VADDPS Y9, Y8, Y8
-	CMPB   112(AX), $0x00
-	JE     linear383
-	VMAXPS Z0, Z9, Z0
-	VMAXPS Z1, Z9, Z1
-	VMAXPS Z2, Z9, Z2
-	VMAXPS Z3, Z9, Z3
-	VMAXPS Z4, Z9, Z4
-	VMAXPS Z5, Z9, Z5
-	VMAXPS Z6, Z9, Z6
-	VMAXPS Z7, Z9, Z7
-	VMAXPS Y8, Y9, Y8
-
-linear383:
-	MOVQ      16(AX), R10
-	TESTQ     R10, R10
-	JZ        open384
-	ADDQ      CX, R10
-	SUBQ      (AX), R10
-	VCMPPS    $0x04, (R10), Z9, K1
-	VMOVAPS.Z Z0, K1, Z0
-	VCMPPS    $0x04, 64(R10), Z9, K1
-	VMOVAPS.Z Z1, K1, Z1
-	VCMPPS    $0x04, 128(R10), Z9, K1
-	VMOVAPS.Z Z2, K1, Z2
-	VCMPPS    $0x04, 192(R10), Z9, K1
-	VMOVAPS.Z Z3, K1, Z3
-	VCMPPS    $0x04, 256(R10), Z9, K1
-	VMOVAPS.Z Z4, K1, Z4
-	VCMPPS    $0x04, 320(R10), Z9, K1
-	VMOVAPS.Z Z5, K1, Z5
-	VCMPPS    $0x04, 384(R10), Z9, K1
-	VMOVAPS.Z Z6, K1, Z6
-	VCMPPS    $0x04, 448(R10), Z9, K1
-	VMOVAPS.Z Z7, K1, Z7
-	VCMPPS    $0x04, 512(R10), Y9, K1
-	VMOVAPS.Z Y8, K1, Y8
-	ADDQ      48(AX), R10
-
-open384:
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z3, 192(CX)
-	VMOVUPS Z4, 256(CX)
-	VMOVUPS Z5, 320(CX)
-	VMOVUPS Z6, 384(CX)
-	VMOVUPS Z7, 448(CX)
-	VMOVUPS Y8, 512(CX)
-	ADDQ    48(AX), CX
-	DECQ    SI
-	JNZ     loop380
-	VZEROUPPER
-	RET
-
-above373:
-loop385:
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
-	VMOVUPS 256(DX), Z4
-	VMOVUPS 320(DX), Z5
-	VMOVUPS 384(DX), Z6
-	VMOVUPS 448(DX), Z7
-	VMOVUPS 512(DX), Z8
-	ADDQ    56(AX), DX
-	MOVQ    (DI), R10
-	ADDQ    $0x08, DI
-	TESTQ   R10, R10
-	JZ      done387
-	PCALIGN $0x20
-
-bits386:
-	TZCNTQ       R10, R11
-	VBROADCASTSS (BX)(R11*4), Z9
-	IMULQ        R9, R11
-	ADDQ         R8, R11
-	VFMADD231PS  (R11), Z9, Z0
-	VFMADD231PS  64(R11), Z9, Z1
-	VFMADD231PS  128(R11), Z9, Z2
-	VFMADD231PS  192(R11), Z9, Z3
-	VFMADD231PS  256(R11), Z9, Z4
-	VFMADD231PS  320(R11), Z9, Z5
-	VFMADD231PS  384(R11), Z9, Z6
-	VFMADD231PS  448(R11), Z9, Z7
-	VFMADD231PS  512(R11), Z9, Z8
-	BLSRQ        R10, R10
-	JNZ          bits386
-
-done387:
-	ADDQ   64(AX), BX
-	VXORPS Z9, Z9, Z9
-	VADDPS Z9, Z0, Z0
-	VADDPS Z9, Z1, Z1
-	VADDPS Z9, Z2, Z2
-	VADDPS Z9, Z3, Z3
-	VADDPS Z9, Z4, Z4
-	VADDPS Z9, Z5, Z5
-	VADDPS Z9, Z6, Z6
-	VADDPS Z9, Z7, Z7
-	VADDPS Z9, Z8, Z8
-	CMPB   112(AX), $0x00
-	JE     linear388
-	VMAXPS Z0, Z9, Z0
-	VMAXPS Z1, Z9, Z1
-	VMAXPS Z2, Z9, Z2
-	VMAXPS Z3, Z9, Z3
-	VMAXPS Z4, Z9, Z4
-	VMAXPS Z5, Z9, Z5
-	VMAXPS Z6, Z9, Z6
-	VMAXPS Z7, Z9, Z7
-	VMAXPS Z8, Z9, Z8
-
-linear388:
-	MOVQ      16(AX), R10
-	TESTQ     R10, R10
-	JZ        open389
-	ADDQ      CX, R10
-	SUBQ      (AX), R10
-	VCMPPS    $0x04, (R10), Z9, K1
-	VMOVAPS.Z Z0, K1, Z0
-	VCMPPS    $0x04, 64(R10), Z9, K1
-	VMOVAPS.Z Z1, K1, Z1
-	VCMPPS    $0x04, 128(R10), Z9, K1
-	VMOVAPS.Z Z2, K1, Z2
-	VCMPPS    $0x04, 192(R10), Z9, K1
-	VMOVAPS.Z Z3, K1, Z3
-	VCMPPS    $0x04, 256(R10), Z9, K1
-	VMOVAPS.Z Z4, K1, Z4
-	VCMPPS    $0x04, 320(R10), Z9, K1
-	VMOVAPS.Z Z5, K1, Z5
-	VCMPPS    $0x04, 384(R10), Z9, K1
-	VMOVAPS.Z Z6, K1, Z6
-	VCMPPS    $0x04, 448(R10), Z9, K1
-	VMOVAPS.Z Z7, K1, Z7
-	VCMPPS    $0x04, 512(R10), Z9, K1
-	VMOVAPS.Z Z8, K1, Z8
-	ADDQ      48(AX), R10
-
-open389:
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z3, 192(CX)
-	VMOVUPS Z4, 256(CX)
-	VMOVUPS Z5, 320(CX)
-	VMOVUPS Z6, 384(CX)
-	VMOVUPS Z7, 448(CX)
-	VMOVUPS Z8, 512(CX)
-	ADDQ    48(AX), CX
-	DECQ    SI
-	JNZ     loop385
-	VZEROUPPER
-	RET
-
-above372:
-	CMPQ R10, $0x13
-	JG   above390
-
-loop391:
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
-	VMOVUPS 256(DX), Z4
-	VMOVUPS 320(DX), Z5
-	VMOVUPS 384(DX), Z6
-	VMOVUPS 448(DX), Z7
-	VMOVUPS 512(DX), Z8
-	VMOVUPS 576(DX), Y9
-	ADDQ    56(AX), DX
-	MOVQ    (DI), R10
-	ADDQ    $0x08, DI
-	TESTQ   R10, R10
-	JZ      done393
-	PCALIGN $0x20
-
-bits392:
-	TZCNTQ       R10, R11
-	VBROADCASTSS (BX)(R11*4), Z10
-	IMULQ        R9, R11
-	ADDQ         R8, R11
-	VFMADD231PS  (R11), Z10, Z0
-	VFMADD231PS  64(R11), Z10, Z1
-	VFMADD231PS  128(R11), Z10, Z2
-	VFMADD231PS  192(R11), Z10, Z3
-	VFMADD231PS  256(R11), Z10, Z4
-	VFMADD231PS  320(R11), Z10, Z5
-	VFMADD231PS  384(R11), Z10, Z6
-	VFMADD231PS  448(R11), Z10, Z7
-	VFMADD231PS  512(R11), Z10, Z8
-	VFMADD231PS  576(R11), Y10, Y9
-	BLSRQ        R10, R10
-	JNZ          bits392
-
-done393:
-	ADDQ   64(AX), BX
-	VXORPS Z10, Z10, Z10
-	VADDPS Z10, Z0, Z0
-	VADDPS Z10, Z1, Z1
-	VADDPS Z10, Z2, Z2
-	VADDPS Z10, Z3, Z3
-	VADDPS Z10, Z4, Z4
-	VADDPS Z10, Z5, Z5
-	VADDPS Z10, Z6, Z6
-	VADDPS Z10, Z7, Z7
-	VADDPS Z10, Z8, Z8
-	VADDPS Y10, Y9, Y9
-	CMPB   112(AX), $0x00
-	JE     linear394
-	VMAXPS Z0, Z10, Z0
-	VMAXPS Z1, Z10, Z1
-	VMAXPS Z2, Z10, Z2
-	VMAXPS Z3, Z10, Z3
-	VMAXPS Z4, Z10, Z4
-	VMAXPS Z5, Z10, Z5
-	VMAXPS Z6, Z10, Z6
-	VMAXPS Z7, Z10, Z7
-	VMAXPS Z8, Z10, Z8
-	VMAXPS Y9, Y10, Y9
-
-linear394:
-	MOVQ      16(AX), R10
-	TESTQ     R10, R10
-	JZ        open395
-	ADDQ      CX, R10
-	SUBQ      (AX), R10
-	VCMPPS    $0x04, (R10), Z10, K1
-	VMOVAPS.Z Z0, K1, Z0
-	VCMPPS    $0x04, 64(R10), Z10, K1
-	VMOVAPS.Z Z1, K1, Z1
-	VCMPPS    $0x04, 128(R10), Z10, K1
-	VMOVAPS.Z Z2, K1, Z2
-	VCMPPS    $0x04, 192(R10), Z10, K1
-	VMOVAPS.Z Z3, K1, Z3
-	VCMPPS    $0x04, 256(R10), Z10, K1
-	VMOVAPS.Z Z4, K1, Z4
-	VCMPPS    $0x04, 320(R10), Z10, K1
-	VMOVAPS.Z Z5, K1, Z5
-	VCMPPS    $0x04, 384(R10), Z10, K1
-	VMOVAPS.Z Z6, K1, Z6
-	VCMPPS    $0x04, 448(R10), Z10, K1
-	VMOVAPS.Z Z7, K1, Z7
-	VCMPPS    $0x04, 512(R10), Z10, K1
-	VMOVAPS.Z Z8, K1, Z8
-	VCMPPS    $0x04, 576(R10), Y10, K1
-	VMOVAPS.Z Y9, K1, Y9
-	ADDQ      48(AX), R10
-
-open395:
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z3, 192(CX)
-	VMOVUPS Z4, 256(CX)
-	VMOVUPS Z5, 320(CX)
-	VMOVUPS Z6, 384(CX)
-	VMOVUPS Z7, 448(CX)
-	VMOVUPS Z8, 512(CX)
-	VMOVUPS Y9, 576(CX)
-	ADDQ    48(AX), CX
-	DECQ    SI
-	JNZ     loop391
-	VZEROUPPER
-	RET
-
-above390:
-loop396:
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
-	VMOVUPS 256(DX), Z4
-	VMOVUPS 320(DX), Z5
-	VMOVUPS 384(DX), Z6
-	VMOVUPS 448(DX), Z7
-	VMOVUPS 512(DX), Z8
-	VMOVUPS 576(DX), Z9
-	ADDQ    56(AX), DX
-	MOVQ    (DI), R10
-	ADDQ    $0x08, DI
-	TESTQ   R10, R10
-	JZ      done398
-	PCALIGN $0x20
-
-bits397:
-	TZCNTQ       R10, R11
-	VBROADCASTSS (BX)(R11*4), Z10
-	IMULQ        R9, R11
-	ADDQ         R8, R11
-	VFMADD231PS  (R11), Z10, Z0
-	VFMADD231PS  64(R11), Z10, Z1
-	VFMADD231PS  128(R11), Z10, Z2
-	VFMADD231PS  192(R11), Z10, Z3
-	VFMADD231PS  256(R11), Z10, Z4
-	VFMADD231PS  320(R11), Z10, Z5
-	VFMADD231PS  384(R11), Z10, Z6
-	VFMADD231PS  448(R11), Z10, Z7
-	VFMADD231PS  512(R11), Z10, Z8
-	VFMADD231PS  576(R11), Z10, Z9
-	BLSRQ        R10, R10
-	JNZ          bits397
-
-done398:
-	ADDQ   64(AX), BX
-	VXORPS Z10, Z10, Z10
-	VADDPS Z10, Z0, Z0
-	VADDPS Z10, Z1, Z1
-	VADDPS Z10, Z2, Z2
-	VADDPS Z10, Z3, Z3
-	VADDPS Z10, Z4, Z4
-	VADDPS Z10, Z5, Z5
-	VADDPS Z10, Z6, Z6
-	VADDPS Z10, Z7, Z7
-	VADDPS Z10, Z8, Z8
-	VADDPS Z10, Z9, Z9
-	CMPB   112(AX), $0x00
-	JE     linear399
-	VMAXPS Z0, Z10, Z0
-	VMAXPS Z1, Z10, Z1
-	VMAXPS Z2, Z10, Z2
-	VMAXPS Z3, Z10, Z3
-	VMAXPS Z4, Z10, Z4
-	VMAXPS Z5, Z10, Z5
-	VMAXPS Z6, Z10, Z6
-	VMAXPS Z7, Z10, Z7
-	VMAXPS Z8, Z10, Z8
-	VMAXPS Z9, Z10, Z9
-
-linear399:
-	MOVQ      16(AX), R10
-	TESTQ     R10, R10
-	JZ        open400
-	ADDQ      CX, R10
-	SUBQ      (AX), R10
-	VCMPPS    $0x04, (R10), Z10, K1
-	VMOVAPS.Z Z0, K1, Z0
-	VCMPPS    $0x04, 64(R10), Z10, K1
-	VMOVAPS.Z Z1, K1, Z1
-	VCMPPS    $0x04, 128(R10), Z10, K1
-	VMOVAPS.Z Z2, K1, Z2
-	VCMPPS    $0x04, 192(R10), Z10, K1
-	VMOVAPS.Z Z3, K1, Z3
-	VCMPPS    $0x04, 256(R10), Z10, K1
-	VMOVAPS.Z Z4, K1, Z4
-	VCMPPS    $0x04, 320(R10), Z10, K1
-	VMOVAPS.Z Z5, K1, Z5
-	VCMPPS    $0x04, 384(R10), Z10, K1
-	VMOVAPS.Z Z6, K1, Z6
-	VCMPPS    $0x04, 448(R10), Z10, K1
-	VMOVAPS.Z Z7, K1, Z7
-	VCMPPS    $0x04, 512(R10), Z10, K1
-	VMOVAPS.Z Z8, K1, Z8
-	VCMPPS    $0x04, 576(R10), Z10, K1
-	VMOVAPS.Z Z9, K1, Z9
-	ADDQ      48(AX), R10
-
-open400:
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z3, 192(CX)
-	VMOVUPS Z4, 256(CX)
-	VMOVUPS Z5, 320(CX)
-	VMOVUPS Z6, 384(CX)
-	VMOVUPS Z7, 448(CX)
-	VMOVUPS Z8, 512(CX)
-	VMOVUPS Z9, 576(CX)
-	ADDQ    48(AX), CX
-	DECQ    SI
-	JNZ     loop396
+	JNZ     loop372
 	VZEROUPPER
 	RET
 
@@ -7133,16 +6707,16 @@ TEXT ·nonzeros(SB), NOSPLIT, $0-48
 	LEAQ   7(SI), R8
 	SHRQ   $0x03, R8
 	CMPB   ·avx512+0(SB), $0x00
-	JNE    avx512_401
+	JNE    avx512_377
 	VXORPS Y0, Y0, Y0
 	CMPQ   R8, $0x04
-	JG     above402
+	JG     above378
 	CMPQ   R8, $0x02
-	JG     above403
+	JG     above379
 	CMPQ   R8, $0x01
-	JG     above404
+	JG     above380
 
-loop405:
+loop381:
 	VCMPPS    $0x04, (CX), Y0, Y1
 	VMOVMSKPS Y1, R8
 	BZHIQ     SI, R8, R8
@@ -7152,13 +6726,13 @@ loop405:
 	ADDQ      $0x08, AX
 	ADDQ      DX, CX
 	DECQ      BX
-	JNZ       loop405
+	JNZ       loop381
 	MOVQ      DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above404:
-loop406:
+above380:
+loop382:
 	VCMPPS    $0x04, (CX), Y0, Y1
 	VMOVMSKPS Y1, R8
 	VCMPPS    $0x04, 32(CX), Y0, Y1
@@ -7172,16 +6746,16 @@ loop406:
 	ADDQ      $0x08, AX
 	ADDQ      DX, CX
 	DECQ      BX
-	JNZ       loop406
+	JNZ       loop382
 	MOVQ      DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above403:
+above379:
 	CMPQ R8, $0x03
-	JG   above407
+	JG   above383
 
-loop408:
+loop384:
 	VCMPPS    $0x04, (CX), Y0, Y1
 	VMOVMSKPS Y1, R8
 	VCMPPS    $0x04, 32(CX), Y0, Y1
@@ -7199,13 +6773,13 @@ loop408:
 	ADDQ      $0x08, AX
 	ADDQ      DX, CX
 	DECQ      BX
-	JNZ       loop408
+	JNZ       loop384
 	MOVQ      DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above407:
-loop409:
+above383:
+loop385:
 	VCMPPS    $0x04, (CX), Y0, Y1
 	VMOVMSKPS Y1, R8
 	VCMPPS    $0x04, 32(CX), Y0, Y1
@@ -7227,18 +6801,18 @@ loop409:
 	ADDQ      $0x08, AX
 	ADDQ      DX, CX
 	DECQ      BX
-	JNZ       loop409
+	JNZ       loop385
 	MOVQ      DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above402:
+above378:
 	CMPQ R8, $0x06
-	JG   above410
+	JG   above386
 	CMPQ R8, $0x05
-	JG   above411
+	JG   above387
 
-loop412:
+loop388:
 	VCMPPS    $0x04, (CX), Y0, Y1
 	VMOVMSKPS Y1, R8
 	VCMPPS    $0x04, 32(CX), Y0, Y1
@@ -7264,13 +6838,13 @@ loop412:
 	ADDQ      $0x08, AX
 	ADDQ      DX, CX
 	DECQ      BX
-	JNZ       loop412
+	JNZ       loop388
 	MOVQ      DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above411:
-loop413:
+above387:
+loop389:
 	VCMPPS    $0x04, (CX), Y0, Y1
 	VMOVMSKPS Y1, R8
 	VCMPPS    $0x04, 32(CX), Y0, Y1
@@ -7300,16 +6874,16 @@ loop413:
 	ADDQ      $0x08, AX
 	ADDQ      DX, CX
 	DECQ      BX
-	JNZ       loop413
+	JNZ       loop389
 	MOVQ      DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above410:
+above386:
 	CMPQ R8, $0x07
-	JG   above414
+	JG   above390
 
-loop415:
+loop391:
 	VCMPPS    $0x04, (CX), Y0, Y1
 	VMOVMSKPS Y1, R8
 	VCMPPS    $0x04, 32(CX), Y0, Y1
@@ -7343,13 +6917,13 @@ loop415:
 	ADDQ      $0x08, AX
 	ADDQ      DX, CX
 	DECQ      BX
-	JNZ       loop415
+	JNZ       loop391
 	MOVQ      DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above414:
-loop416:
+above390:
+loop392:
 	VCMPPS    $0x04, (CX), Y0, Y1
 	VMOVMSKPS Y1, R8
 	VCMPPS    $0x04, 32(CX), Y0, Y1
@@ -7387,21 +6961,21 @@ loop416:
 	ADDQ      $0x08, AX
 	ADDQ      DX, CX
 	DECQ      BX
-	JNZ       loop416
+	JNZ       loop392
 	MOVQ      DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-avx512_401:
+avx512_377:
 	VXORPS Z0, Z0, Z0
 	CMPQ   R8, $0x04
-	JG     above417
+	JG     above393
 	CMPQ   R8, $0x02
-	JG     above418
+	JG     above394
 	CMPQ   R8, $0x01
-	JG     above419
+	JG     above395
 
-loop420:
+loop396:
 	VCMPPS  $0x04, (CX), Y0, K1
 	KMOVW   K1, R8
 	BZHIQ   SI, R8, R8
@@ -7411,13 +6985,13 @@ loop420:
 	ADDQ    $0x08, AX
 	ADDQ    DX, CX
 	DECQ    BX
-	JNZ     loop420
+	JNZ     loop396
 	MOVQ    DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above419:
-loop421:
+above395:
+loop397:
 	VCMPPS  $0x04, (CX), Z0, K1
 	KMOVW   K1, R8
 	BZHIQ   SI, R8, R8
@@ -7427,16 +7001,16 @@ loop421:
 	ADDQ    $0x08, AX
 	ADDQ    DX, CX
 	DECQ    BX
-	JNZ     loop421
+	JNZ     loop397
 	MOVQ    DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above418:
+above394:
 	CMPQ R8, $0x03
-	JG   above422
+	JG   above398
 
-loop423:
+loop399:
 	VCMPPS  $0x04, (CX), Z0, K1
 	KMOVW   K1, R8
 	VCMPPS  $0x04, 64(CX), Y0, K1
@@ -7450,13 +7024,13 @@ loop423:
 	ADDQ    $0x08, AX
 	ADDQ    DX, CX
 	DECQ    BX
-	JNZ     loop423
+	JNZ     loop399
 	MOVQ    DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above422:
-loop424:
+above398:
+loop400:
 	VCMPPS  $0x04, (CX), Z0, K1
 	KMOVW   K1, R8
 	VCMPPS  $0x04, 64(CX), Z0, K1
@@ -7470,18 +7044,18 @@ loop424:
 	ADDQ    $0x08, AX
 	ADDQ    DX, CX
 	DECQ    BX
-	JNZ     loop424
+	JNZ     loop400
 	MOVQ    DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above417:
+above393:
 	CMPQ R8, $0x06
-	JG   above425
+	JG   above401
 	CMPQ R8, $0x05
-	JG   above426
+	JG   above402
 
-loop427:
+loop403:
 	VCMPPS  $0x04, (CX), Z0, K1
 	KMOVW   K1, R8
 	VCMPPS  $0x04, 64(CX), Z0, K1
@@ -7499,13 +7073,13 @@ loop427:
 	ADDQ    $0x08, AX
 	ADDQ    DX, CX
 	DECQ    BX
-	JNZ     loop427
+	JNZ     loop403
 	MOVQ    DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above426:
-loop428:
+above402:
+loop404:
 	VCMPPS  $0x04, (CX), Z0, K1
 	KMOVW   K1, R8
 	VCMPPS  $0x04, 64(CX), Z0, K1
@@ -7523,16 +7097,16 @@ loop428:
 	ADDQ    $0x08, AX
 	ADDQ    DX, CX
 	DECQ    BX
-	JNZ     loop428
+	JNZ     loop404
 	MOVQ    DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above425:
+above401:
 	CMPQ R8, $0x07
-	JG   above429
+	JG   above405
 
-loop430:
+loop406:
 	VCMPPS  $0x04, (CX), Z0, K1
 	KMOVW   K1, R8
 	VCMPPS  $0x04, 64(CX), Z0, K1
@@ -7554,13 +7128,13 @@ loop430:
 	ADDQ    $0x08, AX
 	ADDQ    DX, CX
 	DECQ    BX
-	JNZ     loop430
+	JNZ     loop406
 	MOVQ    DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
-above429:
-loop431:
+above405:
+loop407:
 	VCMPPS  $0x04, (CX), Z0, K1
 	KMOVW   K1, R8
 	VCMPPS  $0x04, 64(CX), Z0, K1
@@ -7582,7 +7156,7 @@ loop431:
 	ADDQ    $0x08, AX
 	ADDQ    DX, CX
 	DECQ    BX
-	JNZ     loop431
+	JNZ     loop407
 	MOVQ    DI, ret+40(FP)
 	VZEROUPPER
 	RET
@@ -7599,11 +7173,11 @@ TEXT ·transposeStrip(SB), NOSPLIT, $0-40
 	LEAQ (DI)(BX*1), R8
 	LEAQ (R8)(BX*1), R9
 	CMPB ·avx512+0(SB), $0x00
-	JNE  avx512_432
+	JNE  avx512_408
 
-tiles433:
+tiles409:
 	CMPQ        SI, $0x01
-	JL          narrower434
+	JL          narrower410
 	MOVQ        AX, R10
 	VMOVUPS     (DX), X0
 	VMOVUPS     16(DX), X4
@@ -7663,16 +7237,16 @@ tiles433:
 	ADDQ        CX, R10
 	ADDQ        $0x20, AX
 	SUBQ        $0x01, SI
-	JMP         tiles433
+	JMP         tiles409
 
-narrower434:
+narrower410:
 	VZEROUPPER
 	RET
 
-avx512_432:
-tiles435:
+avx512_408:
+tiles411:
 	CMPQ         SI, $0x02
-	JL           narrower436
+	JL           narrower412
 	MOVQ         AX, R10
 	VMOVUPS      (DX), X0
 	VMOVUPS      16(DX), X4
@@ -7756,12 +7330,12 @@ tiles435:
 	ADDQ         CX, R10
 	ADDQ         $0x40, AX
 	SUBQ         $0x02, SI
-	JMP          tiles435
+	JMP          tiles411
 
-narrower436:
-tiles437:
+narrower412:
+tiles413:
 	CMPQ         SI, $0x01
-	JL           narrower438
+	JL           narrower414
 	MOVQ         AX, R10
 	VMOVUPS      (DX), X13
 	VMOVUPS      16(DX), X17
@@ -7821,9 +7395,9 @@ tiles437:
 	ADDQ         CX, R10
 	ADDQ         $0x20, AX
 	SUBQ         $0x01, SI
-	JMP          tiles437
+	JMP          tiles413
 
-narrower438:
+narrower414:
 	VZEROUPPER
 	RET
 
@@ -7841,7 +7415,7 @@ TEXT ·adamVectors(SB), $832-48
 	SHLQ         $0x05, DI
 	MOVQ         s+40(FP), R8
 	CMPB         ·avx512+0(SB), $0x00
-	JNE          avx512_439
+	JNE          avx512_415
 	VBROADCASTSS (R8), Y0
 	VMOVUPS      Y0, (AX)
 	VBROADCASTSS 4(R8), Y0
@@ -7877,13 +7451,13 @@ TEXT ·adamVectors(SB), $832-48
 	VMOVUPS      320(AX), Y6
 	VMOVUPS      64(AX), Y7
 	CMPQ         4(R8), $0x00
-	JE           plain440
+	JE           plain416
 	XORQ         R9, R9
 	XORQ         R8, R8
-	JMP          test443
+	JMP          test419
 	PCALIGN $0x20
 
-lines442:
+lines418:
 	VMULPS  (DX)(R8*1), Y2, Y8
 	VMOVUPS Y0, (DX)(R8*1)
 	VMOVUPS (CX)(R8*1), Y9
@@ -7914,7 +7488,7 @@ lines442:
 	VMOVUPS Y8, (SI)(R8*1)
 	LEAQ    512(R9), R10
 	CMPQ    R8, R10
-	JB      early445
+	JB      early421
 	VSQRTPS (SI)(R9*1), Y8
 	VADDPS  512(AX), Y8, Y8
 	VMULPS  (BX)(R9*1), Y3, Y9
@@ -7927,7 +7501,7 @@ lines442:
 	VMOVUPS Y9, (CX)(R9*1)
 	ADDQ    $0x20, R9
 
-early445:
+early421:
 	VMULPS  32(DX)(R8*1), Y2, Y8
 	VMOVUPS Y0, 32(DX)(R8*1)
 	VMOVUPS 32(CX)(R8*1), Y9
@@ -7958,7 +7532,7 @@ early445:
 	VMOVUPS Y8, 32(SI)(R8*1)
 	LEAQ    512(R9), R10
 	CMPQ    R8, R10
-	JB      early446
+	JB      early422
 	VSQRTPS (SI)(R9*1), Y8
 	VADDPS  512(AX), Y8, Y8
 	VMULPS  (BX)(R9*1), Y3, Y9
@@ -7971,13 +7545,13 @@ early445:
 	VMOVUPS Y9, (CX)(R9*1)
 	ADDQ    $0x20, R9
 
-early446:
+early422:
 	ADDQ $0x40, R8
 
-test443:
+test419:
 	CMPQ    R8, DI
-	JB      lines442
-	JA      done444
+	JB      lines418
+	JA      done420
 	VMULPS  (DX)(R8*1), Y2, Y2
 	VMOVUPS Y0, (DX)(R8*1)
 	VMOVUPS (CX)(R8*1), Y8
@@ -8008,7 +7582,7 @@ test443:
 	VMOVUPS Y0, (SI)(R8*1)
 	LEAQ    512(R9), R10
 	CMPQ    R8, R10
-	JB      early447
+	JB      early423
 	VSQRTPS (SI)(R9*1), Y0
 	VADDPS  512(AX), Y0, Y0
 	VMULPS  (BX)(R9*1), Y3, Y2
@@ -8021,9 +7595,9 @@ test443:
 	VMOVUPS Y2, (CX)(R9*1)
 	ADDQ    $0x20, R9
 
-early447:
-done444:
-rest441:
+early423:
+done420:
+rest417:
 	VSQRTPS (SI)(R9*1), Y0
 	VADDPS  512(AX), Y0, Y0
 	VMULPS  (BX)(R9*1), Y3, Y2
@@ -8036,17 +7610,17 @@ rest441:
 	VMOVUPS Y2, (CX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, DI
-	JBE     rest441
+	JBE     rest417
 	VZEROUPPER
 	RET
 
-plain440:
+plain416:
 	XORQ R9, R9
 	XORQ R8, R8
-	JMP  test450
+	JMP  test426
 	PCALIGN $0x20
 
-lines449:
+lines425:
 	VMULPS  (DX)(R8*1), Y2, Y7
 	VMOVUPS Y0, (DX)(R8*1)
 	VANDPS  Y1, Y7, Y8
@@ -8069,7 +7643,7 @@ lines449:
 	VMOVUPS Y7, (SI)(R8*1)
 	LEAQ    512(R9), R10
 	CMPQ    R8, R10
-	JB      early452
+	JB      early428
 	VSQRTPS (SI)(R9*1), Y7
 	VADDPS  512(AX), Y7, Y7
 	VMULPS  (BX)(R9*1), Y3, Y8
@@ -8082,7 +7656,7 @@ lines449:
 	VMOVUPS Y8, (CX)(R9*1)
 	ADDQ    $0x20, R9
 
-early452:
+early428:
 	VMULPS  32(DX)(R8*1), Y2, Y7
 	VMOVUPS Y0, 32(DX)(R8*1)
 	VANDPS  Y1, Y7, Y8
@@ -8105,7 +7679,7 @@ early452:
 	VMOVUPS Y7, 32(SI)(R8*1)
 	LEAQ    512(R9), R10
 	CMPQ    R8, R10
-	JB      early453
+	JB      early429
 	VSQRTPS (SI)(R9*1), Y7
 	VADDPS  512(AX), Y7, Y7
 	VMULPS  (BX)(R9*1), Y3, Y8
@@ -8118,13 +7692,13 @@ early452:
 	VMOVUPS Y8, (CX)(R9*1)
 	ADDQ    $0x20, R9
 
-early453:
+early429:
 	ADDQ $0x40, R8
 
-test450:
+test426:
 	CMPQ    R8, DI
-	JB      lines449
-	JA      done451
+	JB      lines425
+	JA      done427
 	VMULPS  (DX)(R8*1), Y2, Y2
 	VMOVUPS Y0, (DX)(R8*1)
 	VANDPS  Y1, Y2, Y0
@@ -8147,7 +7721,7 @@ test450:
 	VMOVUPS Y0, (SI)(R8*1)
 	LEAQ    512(R9), R10
 	CMPQ    R8, R10
-	JB      early454
+	JB      early430
 	VSQRTPS (SI)(R9*1), Y0
 	VADDPS  512(AX), Y0, Y0
 	VMULPS  (BX)(R9*1), Y3, Y2
@@ -8160,9 +7734,9 @@ test450:
 	VMOVUPS Y2, (CX)(R9*1)
 	ADDQ    $0x20, R9
 
-early454:
-done451:
-rest448:
+early430:
+done427:
+rest424:
 	VSQRTPS (SI)(R9*1), Y0
 	VADDPS  512(AX), Y0, Y0
 	VMULPS  (BX)(R9*1), Y3, Y2
@@ -8175,11 +7749,11 @@ rest448:
 	VMOVUPS Y2, (CX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, DI
-	JBE     rest448
+	JBE     rest424
 	VZEROUPPER
 	RET
 
-avx512_439:
+avx512_415:
 	VBROADCASTSS (R8), Z0
 	VMOVUPS      Z0, (AX)
 	VBROADCASTSS 4(R8), Z0
@@ -8215,13 +7789,13 @@ avx512_439:
 	VMOVUPS      320(AX), Z6
 	VMOVUPS      64(AX), Z7
 	CMPQ         4(R8), $0x00
-	JE           plain455
+	JE           plain431
 	XORQ         R9, R9
 	XORQ         R8, R8
-	JMP          test458
+	JMP          test434
 	PCALIGN $0x20
 
-lines457:
+lines433:
 	VMULPS    (DX)(R8*1), Z2, Z8
 	VMOVUPS   Z0, (DX)(R8*1)
 	VMOVUPS   (CX)(R8*1), Z9
@@ -8252,7 +7826,7 @@ lines457:
 	VMOVUPS   Z8, (SI)(R8*1)
 	LEAQ      1024(R9), R10
 	CMPQ      R8, R10
-	JB        early460
+	JB        early436
 	VSQRTPS   (SI)(R9*1), Z8
 	VADDPS    512(AX), Z8, Z8
 	VMULPS    (BX)(R9*1), Z3, Z9
@@ -8265,13 +7839,13 @@ lines457:
 	VMOVUPS   Z9, (CX)(R9*1)
 	ADDQ      $0x40, R9
 
-early460:
+early436:
 	ADDQ $0x40, R8
 
-test458:
+test434:
 	CMPQ      R8, DI
-	JB        lines457
-	JA        done459
+	JB        lines433
+	JA        done435
 	VMULPS    (DX)(R8*1), Y2, Y2
 	VMOVUPS   Y0, (DX)(R8*1)
 	VMOVUPS   (CX)(R8*1), Y8
@@ -8302,7 +7876,7 @@ test458:
 	VMOVUPS   Y0, (SI)(R8*1)
 	LEAQ      1024(R9), R10
 	CMPQ      R8, R10
-	JB        early461
+	JB        early437
 	VSQRTPS   (SI)(R9*1), Y0
 	VADDPS    512(AX), Y0, Y0
 	VMULPS    (BX)(R9*1), Y3, Y2
@@ -8315,9 +7889,9 @@ test458:
 	VMOVUPS   Y2, (CX)(R9*1)
 	ADDQ      $0x20, R9
 
-early461:
-done459:
-rest456:
+early437:
+done435:
+rest432:
 	VSQRTPS   (SI)(R9*1), Y0
 	VADDPS    512(AX), Y0, Y0
 	VMULPS    (BX)(R9*1), Y3, Y2
@@ -8330,17 +7904,17 @@ rest456:
 	VMOVUPS   Y2, (CX)(R9*1)
 	ADDQ      $0x20, R9
 	CMPQ      R9, DI
-	JBE       rest456
+	JBE       rest432
 	VZEROUPPER
 	RET
 
-plain455:
+plain431:
 	XORQ R9, R9
 	XORQ R8, R8
-	JMP  test464
+	JMP  test440
 	PCALIGN $0x20
 
-lines463:
+lines439:
 	VMULPS    (DX)(R8*1), Z2, Z7
 	VMOVUPS   Z0, (DX)(R8*1)
 	VANDPS    Z1, Z7, Z8
@@ -8363,7 +7937,7 @@ lines463:
 	VMOVUPS   Z7, (SI)(R8*1)
 	LEAQ      1024(R9), R10
 	CMPQ      R8, R10
-	JB        early466
+	JB        early442
 	VSQRTPS   (SI)(R9*1), Z7
 	VADDPS    512(AX), Z7, Z7
 	VMULPS    (BX)(R9*1), Z3, Z8
@@ -8376,13 +7950,13 @@ lines463:
 	VMOVUPS   Z8, (CX)(R9*1)
 	ADDQ      $0x40, R9
 
-early466:
+early442:
 	ADDQ $0x40, R8
 
-test464:
+test440:
 	CMPQ      R8, DI
-	JB        lines463
-	JA        done465
+	JB        lines439
+	JA        done441
 	VMULPS    (DX)(R8*1), Y2, Y2
 	VMOVUPS   Y0, (DX)(R8*1)
 	VANDPS    Y1, Y2, Y0
@@ -8405,7 +7979,7 @@ test464:
 	VMOVUPS   Y0, (SI)(R8*1)
 	LEAQ      1024(R9), R10
 	CMPQ      R8, R10
-	JB        early467
+	JB        early443
 	VSQRTPS   (SI)(R9*1), Y0
 	VADDPS    512(AX), Y0, Y0
 	VMULPS    (BX)(R9*1), Y3, Y2
@@ -8418,9 +7992,9 @@ test464:
 	VMOVUPS   Y2, (CX)(R9*1)
 	ADDQ      $0x20, R9
 
-early467:
-done465:
-rest462:
+early443:
+done441:
+rest438:
 	VSQRTPS   (SI)(R9*1), Y0
 	VADDPS    512(AX), Y0, Y0
 	VMULPS    (BX)(R9*1), Y3, Y2
@@ -8433,7 +8007,7 @@ rest462:
 	VMOVUPS   Y2, (CX)(R9*1)
 	ADDQ      $0x20, R9
 	CMPQ      R9, DI
-	JBE       rest462
+	JBE       rest438
 	VZEROUPPER
 	RET
 
@@ -8448,7 +8022,7 @@ TEXT ·squareVectors(SB), NOSPLIT, $0-24
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 
-loop468:
+loop444:
 	VMOVUPS (CX), Y4
 	VMULPS  Y4, Y4, Y4
 	VADDPS  Y4, Y0, Y0
@@ -8463,7 +8037,7 @@ loop468:
 	VADDPS  Y4, Y3, Y3
 	ADDQ    $0x00000080, CX
 	DECQ    DX
-	JNZ     loop468
+	JNZ     loop444
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -8482,10 +8056,10 @@ TEXT ·differenceVectors(SB), NOSPLIT, $0-36
 	MOVQ         b+16(FP), SI
 	VBROADCASTSS scale+32(FP), Y0
 	XORQ         AX, AX
-	JMP          test470
+	JMP          test446
 	PCALIGN $0x20
 
-lines469:
+lines445:
 	VMOVUPS (BX)(AX*1), Y1
 	VSUBPS  (SI)(AX*1), Y1, Y1
 	VMULPS  Y0, Y1, Y1
@@ -8498,17 +8072,17 @@ lines469:
 	VMOVUPS Y1, 32(DX)(AX*1)
 	ADDQ    $0x40, AX
 
-test470:
+test446:
 	CMPQ    AX, CX
-	JB      lines469
-	JA      done471
+	JB      lines445
+	JA      done447
 	VMOVUPS (BX)(AX*1), Y1
 	VSUBPS  (SI)(AX*1), Y1, Y1
 	VMULPS  Y0, Y1, Y1
 	VADDPS  (DX)(AX*1), Y1, Y1
 	VMOVUPS Y1, (DX)(AX*1)
 
-done471:
+done447:
 	VZEROUPPER
 	RET
 
@@ -8526,10 +8100,10 @@ TEXT ·addRowVectors(SB), NOSPLIT, $0-64
 	MOVQ   value+48(FP), R8
 	MOVQ   count+56(FP), R9
 	CMPB   ·avx512+0(SB), $0x00
-	JNE    avx512_472
+	JNE    avx512_448
 	VXORPS Y0, Y0, Y0
 
-loop473:
+loop449:
 	VBROADCASTSS (R8), Y1
 	MOVLQZX      (DI), R11
 	IMULQ        CX, R11
@@ -8538,10 +8112,10 @@ loop473:
 	IMULQ        BX, R12
 	ADDQ         DX, R12
 	XORQ         R10, R10
-	JMP          test475
+	JMP          test451
 	PCALIGN $0x20
 
-lines474:
+lines450:
 	VMOVUPS     (R11)(R10*1), Y2
 	VFMADD231PS (R12)(R10*1), Y1, Y2
 	VADDPS      Y0, Y2, Y2
@@ -8552,27 +8126,27 @@ lines474:
 	VMOVUPS     Y2, 32(R11)(R10*1)
 	ADDQ        $0x40, R10
 
-test475:
+test451:
 	CMPQ        R10, SI
-	JB          lines474
-	JA          done476
+	JB          lines450
+	JA          done452
 	VMOVUPS     (R11)(R10*1), Y2
 	VFMADD231PS (R12)(R10*1), Y1, Y2
 	VADDPS      Y0, Y2, Y2
 	VMOVUPS     Y2, (R11)(R10*1)
 
-done476:
+done452:
 	ADDQ $0x04, DI
 	ADDQ $0x04, R8
 	DECQ R9
-	JNZ  loop473
+	JNZ  loop449
 	VZEROUPPER
 	RET
 
-avx512_472:
+avx512_448:
 	VXORPS Z0, Z0, Z0
 
-loop477:
+loop453:
 	VBROADCASTSS (R8), Z1
 	MOVLQZX      (DI), R11
 	IMULQ        CX, R11
@@ -8581,30 +8155,30 @@ loop477:
 	IMULQ        BX, R12
 	ADDQ         DX, R12
 	XORQ         R10, R10
-	JMP          test479
+	JMP          test455
 	PCALIGN $0x20
 
-lines478:
+lines454:
 	VMOVUPS     (R11)(R10*1), Z2
 	VFMADD231PS (R12)(R10*1), Z1, Z2
 	VADDPS      Z0, Z2, Z2
 	VMOVUPS     Z2, (R11)(R10*1)
 	ADDQ        $0x40, R10
 
-test479:
+test455:
 	CMPQ        R10, SI
-	JB          lines478
-	JA          done480
+	JB          lines454
+	JA          done456
 	VMOVUPS     (R11)(R10*1), Y2
 	VFMADD231PS (R12)(R10*1), Y1, Y2
 	VADDPS      Y0, Y2, Y2
 	VMOVUPS     Y2, (R11)(R10*1)
 
-done480:
+done456:
 	ADDQ $0x04, DI
 	ADDQ $0x04, R8
 	DECQ R9
-	JNZ  loop477
+	JNZ  loop453
 	VZEROUPPER
 	RET
 
@@ -8881,7 +8455,7 @@ TEXT ·compress(SB), NOSPLIT, $0-40
 	VPBROADCASTD X2, Y2
 	MOVQ         vectors+24(FP), DI
 
-loop481:
+loop457:
 	VMOVUPS   (DX), Y3
 	VCMPPS    $0x04, Y3, Y0, Y4
 	VMOVMSKPS Y4, R8
@@ -8895,7 +8469,7 @@ loop481:
 	VPADDD    Y2, Y1, Y1
 	ADDQ      $0x20, DX
 	DECQ      DI
-	JNZ       loop481
+	JNZ       loop457
 	MOVQ      SI, ret+32(FP)
 	VZEROUPPER
 	RET
@@ -8923,9 +8497,9 @@ TEXT ·sumRowGroups(SB), NOSPLIT, $0-56
 	IMULQ   srcStep+16(FP), R11
 	ADDQ    src+8(FP), R11
 	CMPB    ·avx512+0(SB), $0x00
-	JNE     avx512_482
+	JNE     avx512_458
 
-loop483:
+loop459:
 	LEAQ         16(CX), SI
 	CMPQ         BX, $0x01
 	CMOVQNE      SI, CX
@@ -8946,10 +8520,10 @@ loop483:
 	VBROADCASTSS 8(DX), Y2
 	VBROADCASTSS 12(DX), Y3
 	XORQ         SI, SI
-	JMP          test485
+	JMP          test461
 	PCALIGN $0x20
 
-lines484:
+lines460:
 	VMOVUPS     (AX)(SI*1), Y4
 	VFMADD231PS (R8)(SI*1), Y0, Y4
 	PREFETCHT0  (R12)(SI*1)
@@ -8968,10 +8542,10 @@ lines484:
 	VMOVUPS     Y4, 32(AX)(SI*1)
 	ADDQ        $0x40, SI
 
-test485:
+test461:
 	CMPQ        SI, DI
-	JB          lines484
-	JA          done486
+	JB          lines460
+	JA          done462
 	VMOVUPS     (AX)(SI*1), Y4
 	VFMADD231PS (R8)(SI*1), Y0, Y4
 	PREFETCHT0  (R12)(SI*1)
@@ -8983,19 +8557,19 @@ test485:
 	PREFETCHT0  (R15)(SI*1)
 	VMOVUPS     Y4, (AX)(SI*1)
 
-done486:
+done462:
 	MOVQ R12, R8
 	MOVQ R13, R9
 	MOVQ R14, R10
 	MOVQ R15, R11
 	ADDQ $0x10, DX
 	DECQ BX
-	JNZ  loop483
+	JNZ  loop459
 	VZEROUPPER
 	RET
 
-avx512_482:
-loop487:
+avx512_458:
+loop463:
 	LEAQ         16(CX), SI
 	CMPQ         BX, $0x01
 	CMOVQNE      SI, CX
@@ -9016,10 +8590,10 @@ loop487:
 	VBROADCASTSS 8(DX), Z2
 	VBROADCASTSS 12(DX), Z3
 	XORQ         SI, SI
-	JMP          test489
+	JMP          test465
 	PCALIGN $0x20
 
-lines488:
+lines464:
 	VMOVUPS     (AX)(SI*1), Z4
 	VFMADD231PS (R8)(SI*1), Z0, Z4
 	PREFETCHT0  (R12)(SI*1)
@@ -9032,10 +8606,10 @@ lines488:
 	VMOVUPS     Z4, (AX)(SI*1)
 	ADDQ        $0x40, SI
 
-test489:
+test465:
 	CMPQ        SI, DI
-	JB          lines488
-	JA          done490
+	JB          lines464
+	JA          done466
 	VMOVUPS     (AX)(SI*1), Y4
 	VFMADD231PS (R8)(SI*1), Y0, Y4
 	PREFETCHT0  (R12)(SI*1)
@@ -9047,14 +8621,14 @@ test489:
 	PREFETCHT0  (R15)(SI*1)
 	VMOVUPS     Y4, (AX)(SI*1)
 
-done490:
+done466:
 	MOVQ R12, R8
 	MOVQ R13, R9
 	MOVQ R14, R10
 	MOVQ R15, R11
 	ADDQ $0x10, DX
 	DECQ BX
-	JNZ  loop487
+	JNZ  loop463
 	VZEROUPPER
 	RET
 
@@ -9064,7 +8638,7 @@ TEXT ·residualVectors(SB), $1152-56
 	LEAQ         64(SP), AX
 	ANDQ         $-64, AX
 	CMPB         ·avx512+0(SB), $0x00
-	JNE          avx512_491
+	JNE          avx512_467
 	MOVQ         c+40(FP), CX
 	VBROADCASTSS (CX), Y0
 	VMOVUPS      Y0, (AX)
@@ -9114,10 +8688,10 @@ TEXT ·residualVectors(SB), $1152-56
 	MOVQ         targets+16(FP), DI
 	MOVQ         scratch+24(FP), R8
 	XORQ         CX, CX
-	JMP          test493
+	JMP          test469
 	PCALIGN $0x20
 
-lines492:
+lines468:
 	VMOVUPS     192(AX), Y6
 	VORPS       (SI)(CX*1), Y0, Y4
 	VMOVUPS     (AX), Y5
@@ -9152,10 +8726,10 @@ lines492:
 	VMOVUPS     Y5, 32(R8)(CX*1)
 	ADDQ        $0x40, CX
 
-test493:
+test469:
 	CMPQ        CX, BX
-	JB          lines492
-	JA          done494
+	JB          lines468
+	JA          done470
 	VMOVUPS     192(AX), Y6
 	VORPS       (SI)(CX*1), Y0, Y4
 	VMOVUPS     (AX), Y5
@@ -9173,12 +8747,12 @@ test493:
 	VMULPS      Y6, Y5, Y5
 	VMOVUPS     Y5, (R8)(CX*1)
 
-done494:
+done470:
 	XORQ CX, CX
-	JMP  test496
+	JMP  test472
 	PCALIGN $0x20
 
-lines495:
+lines471:
 	VMOVUPS   (R8)(CX*1), Y4
 	VMOVUPS   (SI)(CX*1), Y5
 	VBLENDVPS Y5, Y4, Y3, Y5
@@ -9203,10 +8777,10 @@ lines495:
 	VMOVUPS   Y4, 32(DX)(CX*1)
 	ADDQ      $0x40, CX
 
-test496:
+test472:
 	CMPQ      CX, BX
-	JB        lines495
-	JA        done497
+	JB        lines471
+	JA        done473
 	VMOVUPS   (R8)(CX*1), Y4
 	VMOVUPS   (SI)(CX*1), Y5
 	VBLENDVPS Y5, Y4, Y3, Y5
@@ -9219,11 +8793,11 @@ test496:
 	VMULPS    Y1, Y5, Y0
 	VMOVUPS   Y0, (DX)(CX*1)
 
-done497:
+done473:
 	VZEROUPPER
 	RET
 
-avx512_491:
+avx512_467:
 	MOVQ         c+40(FP), CX
 	VBROADCASTSS (CX), Z0
 	VMOVUPS      Z0, (AX)
@@ -9273,10 +8847,10 @@ avx512_491:
 	MOVQ         targets+16(FP), DI
 	MOVQ         scratch+24(FP), R8
 	XORQ         CX, CX
-	JMP          test499
+	JMP          test475
 	PCALIGN $0x20
 
-lines498:
+lines474:
 	VMOVUPS     192(AX), Z8
 	VORPS       (SI)(CX*1), Z0, Z6
 	VMOVUPS     (AX), Z7
@@ -9295,10 +8869,10 @@ lines498:
 	VMOVUPS     Z7, (R8)(CX*1)
 	ADDQ        $0x40, CX
 
-test499:
+test475:
 	CMPQ        CX, BX
-	JB          lines498
-	JA          done500
+	JB          lines474
+	JA          done476
 	VMOVUPS     192(AX), Y8
 	VORPS       (SI)(CX*1), Y0, Y6
 	VMOVUPS     (AX), Y7
@@ -9316,12 +8890,12 @@ test499:
 	VMULPS      Y8, Y7, Y7
 	VMOVUPS     Y7, (R8)(CX*1)
 
-done500:
+done476:
 	XORQ CX, CX
-	JMP  test502
+	JMP  test478
 	PCALIGN $0x20
 
-lines501:
+lines477:
 	VMOVUPS   (R8)(CX*1), Z6
 	VMOVUPS   (SI)(CX*1), Z7
 	VPMOVD2M  Z7, K1
@@ -9336,10 +8910,10 @@ lines501:
 	VMOVUPS   Z6, (DX)(CX*1)
 	ADDQ      $0x40, CX
 
-test502:
+test478:
 	CMPQ      CX, BX
-	JB        lines501
-	JA        done503
+	JB        lines477
+	JA        done479
 	VMOVUPS   (R8)(CX*1), Y1
 	VMOVUPS   (SI)(CX*1), Y6
 	VPMOVD2M  Y6, K1
@@ -9353,7 +8927,7 @@ test502:
 	VMULPS    Y3, Y2, Y0
 	VMOVUPS   Y0, (DX)(CX*1)
 
-done503:
+done479:
 	VZEROUPPER
 	RET
 
@@ -9410,10 +8984,10 @@ TEXT ·lossVectors(SB), $1152-48
 	MOVQ         targets+16(FP), DI
 	MOVQ         scratch+24(FP), R8
 	XORQ         DX, DX
-	JMP          test505
+	JMP          test481
 	PCALIGN $0x20
 
-lines504:
+lines480:
 	VMOVUPS     192(AX), Y5
 	VORPS       (SI)(DX*1), Y0, Y3
 	VMOVUPS     (AX), Y4
@@ -9448,10 +9022,10 @@ lines504:
 	VMOVUPS     Y4, 32(R8)(DX*1)
 	ADDQ        $0x40, DX
 
-test505:
+test481:
 	CMPQ        DX, BX
-	JB          lines504
-	JA          done506
+	JB          lines480
+	JA          done482
 	VMOVUPS     192(AX), Y3
 	VORPS       (SI)(DX*1), Y0, Y0
 	VMOVUPS     (AX), Y4
@@ -9469,12 +9043,12 @@ test505:
 	VMULPS      Y3, Y4, Y4
 	VMOVUPS     Y4, (R8)(DX*1)
 
-done506:
+done482:
 	XORQ DX, DX
-	JMP  test508
+	JMP  test484
 	PCALIGN $0x20
 
-lines507:
+lines483:
 	VMOVUPS      (R8)(DX*1), Y0
 	VMOVUPS      (SI)(DX*1), Y3
 	VMAXPS       Y3, Y2, Y4
@@ -9507,10 +9081,10 @@ lines507:
 	VADDPS       Y4, Y1, Y1
 	ADDQ         $0x40, DX
 
-test508:
+test484:
 	CMPQ         DX, BX
-	JB           lines507
-	JA           done509
+	JB           lines483
+	JA           done485
 	VMOVUPS      (R8)(DX*1), Y0
 	VMOVUPS      (SI)(DX*1), Y3
 	VMAXPS       Y3, Y2, Y2
@@ -9527,7 +9101,7 @@ test508:
 	VFMADD231PS  Y4, Y0, Y2
 	VADDPS       Y2, Y1, Y1
 
-done509:
+done485:
 	VMOVUPS Y1, (CX)
 	VZEROUPPER
 	RET

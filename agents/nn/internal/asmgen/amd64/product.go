@@ -28,7 +28,7 @@ const (
 // The most vectors that a kernel keeps in registers, as in nn's tiling.
 var (
 	widestDense  = map[width]int{ymm: 2, zmm: 8}
-	widestSparse = map[width]int{ymm: 12, zmm: 20}
+	widestSparse = map[width]int{ymm: 12, zmm: 16}
 )
 
 // cursor walks down the rows of a block.
