@@ -84,9 +84,12 @@ speed:
 docs:
 	go test ./docs -run TestSettingsPage -update
 
-# The pinned hashes of whole runs must hold on every back end. Needs an amd64 CPU with AVX2, and qemu-user.
+# The pinned hashes of whole runs must hold on every back end; make test has checked the CPU's best.
+# Needs an amd64 CPU with AVX2, and qemu-user. Its Haswell shows that the AVX2 kernels need nothing newer.
 PINNED := -run Pinned ./exact ./gym/internal/scene ./agents/... ./baselines/...
 test-bits:
 	GODEBUG=cpu.avx2=off,cpu.fma=off go test -count 1 $(PINNED)
+	GODEBUG=cpu.avx512f=off go test -count 1 $(PINNED)
+	go test -exec 'qemu-x86_64 -cpu Haswell,check=off' -run Agree ./agents/nn
 	GOAMD64=v3 go test $(PINNED)
 	GOARCH=arm64 go test -exec qemu-aarch64 $(PINNED)

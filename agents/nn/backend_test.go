@@ -64,49 +64,68 @@ func TestFMARoundsOnce(t *testing.T) {
 	}
 }
 
+type productShape struct {
+	seed                          uint64
+	rows, depth, cols             int
+	zeros, scale                  float64
+	transpose, relu, gate, addToC bool
+}
+
+func (shape productShape) check(t *testing.T) {
+	t.Helper()
+	sameOnAllBackends(t, shape, func() []float32 {
+		r := newRand(shape.seed)
+		random := func(rows, cols int, zeros, scale float64) matrix {
+			m, values := matrix{}, sample(r, rows*cols, zeros)
+			for i := range values {
+				values[i] *= float32(scale)
+			}
+			m.resize(rows, cols)
+			m.load(values)
+			return m
+		}
+		// A row on either side of c shows stray writes.
+		guarded := random(shape.rows+2, shape.cols, 0.5, shape.scale*shape.scale)
+		c := guarded.slice(1, 1+shape.rows)
+		p := product{
+			c: c, a: random(shape.rows, shape.depth, shape.zeros, shape.scale), b: random(shape.depth, shape.cols, 0.1, shape.scale),
+			start: guarded.data, relu: shape.relu, transposeA: shape.transpose,
+		}
+		if shape.transpose {
+			p.a = random(shape.depth, shape.rows, shape.zeros, shape.scale)
+		}
+		if shape.addToC {
+			p.start, p.startStride = c.data, c.stride
+		}
+		if shape.gate {
+			p.gate = random(shape.rows, shape.cols, 0.5, 1).data
+		}
+		new(workspace).multiply(&p)
+		return guarded.data
+	})
+}
+
 func TestProductsAgree(t *testing.T) {
 	for seed := range uint64(400) {
 		r := newRand(seed)
-		shape := struct {
-			rows, depth, cols             int
-			zeros, scale                  float64
-			transpose, relu, gate, addToC bool
-		}{
-			1 + r.IntN([]int{1, 9, 30}[seed%3]), 1 + r.IntN(150), 1 + r.IntN([]int{48, 104, 300}[seed/3%3]),
+		productShape{
+			seed, 1 + r.IntN([]int{1, 9, 30}[seed%3]), 1 + r.IntN(150), 1 + r.IntN([]int{48, 104, 300}[seed/3%3]),
 			// Products at the small scale underflow, some to -0.
 			[]float64{0, 0.5, 0.95}[r.IntN(3)], []float64{1, 1, 1, 0x1p-75}[r.IntN(4)],
 			r.IntN(2) == 0, r.IntN(2) == 0, r.IntN(2) == 0, r.IntN(2) == 0,
+		}.check(t)
+	}
+}
+
+// The kernels have separate code for each width and height. One row takes the sparse kernel, and
+// 10 and 15 take every height of the dense one between them.
+func TestEveryTileAgrees(t *testing.T) {
+	for vectors := 1; vectors <= tiles().sparse; vectors++ {
+		for _, rows := range []int{1, 10, 15} {
+			for _, relu := range []bool{false, true} {
+				productShape{rows: rows, depth: 1 + 4*vectors%maskBits, cols: vectors * lanes, scale: 1, relu: relu, gate: !relu}.check(t)
+			}
 		}
-		sameOnAllBackends(t, shape, func() []float32 {
-			r := newRand(seed)
-			random := func(rows, cols int, zeros, scale float64) matrix {
-				m, values := matrix{}, sample(r, rows*cols, zeros)
-				for i := range values {
-					values[i] *= float32(scale)
-				}
-				m.resize(rows, cols)
-				m.load(values)
-				return m
-			}
-			// A row on either side of c shows stray writes.
-			guarded := random(shape.rows+2, shape.cols, 0.5, shape.scale*shape.scale)
-			c := guarded.slice(1, 1+shape.rows)
-			p := product{
-				c: c, a: random(shape.rows, shape.depth, shape.zeros, shape.scale), b: random(shape.depth, shape.cols, 0.1, shape.scale),
-				start: guarded.data, relu: shape.relu, transposeA: shape.transpose,
-			}
-			if shape.transpose {
-				p.a = random(shape.depth, shape.rows, shape.zeros, shape.scale)
-			}
-			if shape.addToC {
-				p.start, p.startStride = c.data, c.stride
-			}
-			if shape.gate {
-				p.gate = random(shape.rows, shape.cols, 0.5, 1).data
-			}
-			new(workspace).multiply(&p)
-			return guarded.data
-		})
 	}
 }
 

@@ -73,7 +73,7 @@ func TestSectionAgreesWithTape(t *testing.T) {
 	}
 }
 
-func TestSectionsAgreeOnBothBackends(t *testing.T) {
+func TestSectionsAgreeOnAllBackends(t *testing.T) {
 	for seed := range uint64(30) {
 		sameOnAllBackends(t, seed, func() (results []float32) {
 			c := newSectionCase(seed)
