@@ -94,9 +94,9 @@ func sumRowsKernel() {
 		LEAQ(Mem{Base: index, Disp: 4 * group}, offset)
 		CMPQ(groups, U8(1))
 		CMOVQNE(offset, index)
-		next, factors := rowsAt(index), widest.registers(group)
-		for r, x := range factors {
-			VBROADCASTSS(Mem{Base: value, Disp: 4 * r}, x)
+		next, factors := rowsAt(index), [group]reg.Register{}
+		for r := range factors {
+			factors[r] = broadcast(Mem{Base: value, Disp: 4 * r})
 		}
 		sweep(offset, last, func(p piece) {
 			at := func(base reg.Register) Mem { return p.in(Mem{Base: base, Index: offset, Scale: 1}) }

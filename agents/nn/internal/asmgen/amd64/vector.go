@@ -34,7 +34,7 @@ func transposeKernel() {
 // transpose writes a register to each of 8 rows of dst, and moves dst and the four rows on.
 // Each 16 bytes of a register transpose 4 x 4, from four rows further down than the last.
 func (w width) transpose(dst, dstStride reg.Register, rows []reg.Register, srcStride reg.Register) {
-	out, left, right := copyOf(dst), w.registers(4), w.registers(4)
+	out, left, right := copyOf(dst), w.fourRegisters(), w.fourRegisters()
 	for r, row := range rows {
 		for block := range int(w) / 16 {
 			for half, in := range []reg.Register{left[r], right[r]} {
@@ -51,7 +51,7 @@ func (w width) transpose(dst, dstStride reg.Register, rows []reg.Register, srcSt
 		}
 	}
 	for _, in := range [][]reg.Register{left, right} {
-		pairs := w.registers(4)
+		pairs := w.fourRegisters()
 		VUNPCKLPS(in[1], in[0], pairs[0])
 		VUNPCKLPS(in[3], in[2], pairs[1])
 		VUNPCKHPS(in[1], in[0], pairs[2])

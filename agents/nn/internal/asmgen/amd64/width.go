@@ -36,12 +36,8 @@ func (w width) register() reg.Register {
 	return YMM()
 }
 
-func (w width) registers(n int) []reg.Register {
-	regs := make([]reg.Register, n)
-	for i := range regs {
-		regs[i] = w.register()
-	}
-	return regs
+func (w width) fourRegisters() []reg.Register {
+	return []reg.Register{w.register(), w.register(), w.register(), w.register()}
 }
 
 // of returns as much of a register as w holds.
