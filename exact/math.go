@@ -19,10 +19,6 @@ const (
 
 // Taylor coefficients, highest power first.
 var (
-	sinSeries = []float64{1.0 / 355687428096000, -1.0 / 1307674368000, 1.0 / 6227020800, -1.0 / 39916800,
-		1.0 / 362880, -1.0 / 5040, 1.0 / 120, -1.0 / 6}
-	cosSeries = []float64{1.0 / 20922789888000, -1.0 / 87178291200, 1.0 / 479001600, -1.0 / 3628800,
-		1.0 / 40320, -1.0 / 720, 1.0 / 24}
 	expSeries = []float64{1.0 / 6227020800, 1.0 / 479001600, 1.0 / 39916800, 1.0 / 3628800, 1.0 / 362880,
 		1.0 / 40320, 1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2}
 	atanhSeries = []float64{1.0 / 21, 1.0 / 19, 1.0 / 17, 1.0 / 15, 1.0 / 13, 1.0 / 11, 1.0 / 9, 1.0 / 7, 1.0 / 5, 1.0 / 3}
@@ -56,15 +52,20 @@ func SinCos(x float64) (sin, cos float64) {
 
 func sinCosNearZero(x float64) (sin, cos float64) {
 	square := float64(x * x)
-	sinTerms, cosTerms := sinSeries, cosSeries
-	if square < 1.0/16 { // a standing pole's angles: the higher terms are below the last bit
-		sinTerms, cosTerms = sinTerms[2:], cosTerms[2:]
+	// Horner's rule is written out, since loops would take as long as the rest of a CartPole step.
+	next := func(sum, coefficient float64) float64 { return float64(sum*square) + coefficient }
+	s, c := 1.0/6227020800, 1.0/479001600
+	if !(square < 1.0/16) { // at a standing pole's angles, the higher terms are below the last bit
+		s = next(next(1.0/355687428096000, -1.0/1307674368000), s)
+		c = next(next(1.0/20922789888000, -1.0/87178291200), c)
 	}
-	sin = x + float64(x*square*polynomial(square, sinTerms))
+	s = next(next(next(next(next(s, -1.0/39916800), 1.0/362880), -1.0/5040), 1.0/120), -1.0/6)
+	c = next(next(next(next(c, -1.0/3628800), 1.0/40320), -1.0/720), 1.0/24)
+	sin = x + float64(x*square*s)
 	half := float64(0.5 * square)
 	head := 1 - half
 	tail := (1 - head) - half // what rounding head lost
-	return sin, head + (tail + float64(square*square*polynomial(square, cosTerms)))
+	return sin, head + (tail + float64(square*square*c))
 }
 
 // Sin returns the sine of x.

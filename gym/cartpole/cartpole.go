@@ -50,6 +50,7 @@ type state struct{ x, velocity, angle, spin float64 }
 type cartPole struct {
 	Settings
 	state
+	sin, cos             float64 // of the angle
 	id                   string
 	solveShare, maxAngle float64
 	clock                gym.Clock
@@ -77,7 +78,7 @@ func (c *cartPole) Seed(seed uint64) { c.random = exact.NewRand(seed) }
 
 func (c *cartPole) Reset(obs []float32) error {
 	draw := func() float64 { return c.random.Uniform(-0.05, 0.05) }
-	c.state = state{draw(), draw(), draw(), draw()}
+	c.moveTo(state{draw(), draw(), draw(), draw()})
 	c.clock.Start(c.StepLimit)
 	c.observe(obs)
 	return nil
@@ -93,18 +94,25 @@ func (c *cartPole) Step(obs, action []float32) (float64, gym.End, error) {
 	// The operations and their order are Gymnasium's, so that the last bits are too.
 	force := float64(c.Force * (float64(2*float64(action[0])) - 1))
 	mass, moment := c.PoleMass+c.CartMass, c.PoleMass*c.Length
-	sin, cos := exact.SinCos(c.angle)
+	sin, cos := c.sin, c.cos
 	push := (force + float64(moment*(c.spin*c.spin)*sin)) / mass
 	spinRate := (float64(c.Gravity*sin) - float64(cos*push)) / (c.Length * (4.0/3 - c.PoleMass*(cos*cos)/mass))
 	acceleration := push - moment*spinRate*cos/mass
-	c.state = state{
+	c.moveTo(state{
 		x:        c.x + float64(c.TimeStep*c.velocity),
 		velocity: c.velocity + float64(c.TimeStep*acceleration),
 		angle:    c.angle + float64(c.TimeStep*c.spin),
 		spin:     c.spin + float64(c.TimeStep*spinRate),
-	}
+	})
 	c.observe(obs)
 	return 1, c.clock.Tick(math.Abs(c.x) > c.TrackLimit || math.Abs(c.angle) > c.maxAngle), nil
+}
+
+// moveTo works out the sine and cosine at once. The new angle does not depend on the
+// push, so the CPU overlaps them with the last step's divisions and the agent's choice.
+func (c *cartPole) moveTo(s state) {
+	c.state = s
+	c.sin, c.cos = exact.SinCos(s.angle)
 }
 
 func (c *cartPole) observe(obs []float32) {

@@ -33,7 +33,7 @@ func started(t testing.TB, from state, changes ...any) (*cartPole, []float32) {
 	if err := c.Reset(obs); err != nil {
 		t.Fatal(err)
 	}
-	c.state = from
+	c.moveTo(from)
 	return c, obs
 }
 
