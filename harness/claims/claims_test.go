@@ -67,6 +67,15 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestTheFullSizeMayDoBetterOnlyUntilItDecides(t *testing.T) {
+	for seeds, want := range map[int]bool{4: true, 10: false} {
+		got := judged(t, "few dozen", synthetic.Series(full, seeds, 90, 125), synthetic.Series(compact, 50, 90, 125))
+		if note := got.Evidence[1].Note; strings.Contains(note, "may do better") != want {
+			t.Errorf("with %d seeds at full size, the stand-in's note is %q", seeds, note)
+		}
+	}
+}
+
 func TestOnlyUnalteredRunsCount(t *testing.T) {
 	for name, alter := range map[string]func(*record.Series){
 		"agent setting": func(s *record.Series) { s.Agent.Changed = []string{"hidden"} },

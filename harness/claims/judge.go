@@ -98,14 +98,15 @@ func (l *list) judge(measured []Measurement) (all []Judgement) {
 			if !found {
 				continue
 			}
+			undecided := j.Verdict == NotMeasured || j.Verdict == TooFewSeeds
 			switch reduced := l.standsIn(agent); {
 			case reduced && evidence.verdict == Holds:
 				evidence.verdict = HoldsReduced
-			case reduced && evidence.verdict == Fails:
+			case reduced && evidence.verdict == Fails && undecided:
 				evidence.Note = strings.TrimSpace(evidence.Note + " The full size may do better.")
 			}
 			j.Evidence = append(j.Evidence, evidence)
-			if j.Verdict == NotMeasured || j.Verdict == TooFewSeeds && evidence.verdict != NotMeasured {
+			if undecided && evidence.verdict != NotMeasured {
 				j.Verdict = evidence.verdict
 			}
 		}
