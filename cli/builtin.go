@@ -25,5 +25,5 @@ import (
 	_ "github.com/ctlbench/ctlbench/gym/pixelpendulum" // PixelPendulum-v0
 	_ "github.com/ctlbench/ctlbench/gym/planar"        // Planar-v0
 	_ "github.com/ctlbench/ctlbench/gym/swingup"       // CartPoleSwingUp-v0
-	_ "github.com/ctlbench/ctlbench/gym/wrap"          // obs_noise, for every task
+	_ "github.com/ctlbench/ctlbench/gym/wrap"          // disturbance and obs_noise, for every task
 )

@@ -1,5 +1,5 @@
 // Package wrap changes what any task shows, and keeps its optional interfaces, which gym.As finds.
-// Importing it gives every task the setting obs_noise.
+// Importing it gives every task the settings disturbance and obs_noise.
 package wrap
 
 import (
@@ -17,7 +17,7 @@ type Observation struct {
 	// Observe writes what is shown in place of the inner task's observation. It is called for all of them: those of
 	// episodes, of samples, of SetState and of Probe. First marks one that starts an episode or a trajectory.
 	Observe func(obs, inner []float32, first bool)
-	// Goal does the same for a goal, and draws nothing at random. If it is nil, goals stay as they are.
+	// Goal does the same for a goal, and draws nothing from Random. If it is nil, goals stay as they are.
 	Goal func(goal, inner []float32)
 	// Random, if not nil, is the stream that Observe draws on. It is seeded with the task and saved in its
 	// snapshots. Stream, which is any number that no other wrapper has, keeps it apart from theirs.

@@ -24,6 +24,9 @@ func Pinned(t *testing.T, id string, state func(gym.Env) []*float64, changes map
 	list := factory.Defaults
 	hashes := []string{play(t, factory, list, state)}
 	for _, key := range list.Keys() {
+		if key == "disturbance" { // for images only
+			continue
+		}
 		if list, err = list.With(key, changes[key]); err != nil {
 			t.Fatal(err)
 		}
