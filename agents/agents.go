@@ -40,6 +40,14 @@ type GoalFollower interface {
 	SetGoal(goal []float32) error
 }
 
+// CostFollower is a frozen policy that can be given another cost.
+type CostFollower interface {
+	// SetCost makes it minimise the expression (see package cost), in place of what it trained for, from the
+	// next Act on. The cost's t is the number of steps that it has observed in the present episode. It should take
+	// a terminated episode as worse than any cost. After an error it keeps the objective that it had.
+	SetCost(expression string) error
+}
+
 // Snapshotter is an agent that can be checkpointed between episodes. See Pack.
 type Snapshotter = gym.Snapshotter
 
