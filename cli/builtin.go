@@ -22,8 +22,10 @@ import (
 	_ "github.com/ctlbench/ctlbench/gym/maze"          // Obstacles-v0, Corridor-v0, NoisyCorridor-v0, Maze-v0, map:FILE
 	_ "github.com/ctlbench/ctlbench/gym/mountaincar"   // MountainCar-v0, MountainCarContinuous-v0
 	_ "github.com/ctlbench/ctlbench/gym/pendulum"      // Pendulum-v1
+	_ "github.com/ctlbench/ctlbench/gym/pixelcartpole" // PixelCartPole-v0
 	_ "github.com/ctlbench/ctlbench/gym/pixelpendulum" // PixelPendulum-v0
 	_ "github.com/ctlbench/ctlbench/gym/planar"        // Planar-v0
 	_ "github.com/ctlbench/ctlbench/gym/swingup"       // CartPoleSwingUp-v0
+	_ "github.com/ctlbench/ctlbench/gym/threelink"     // ThreeLink-v0
 	_ "github.com/ctlbench/ctlbench/gym/wrap"          // disturbance and obs_noise, for every task
 )

@@ -1,23 +1,26 @@
-// Package ode integrates the equations of motion of a body with two degrees of freedom.
+// Package ode integrates the equations of motion of a body with two or three degrees of freedom.
 package ode
 
 import "math"
 
-// State holds the two coordinates and their velocities, in the task's own order.
+// State holds two coordinates and their velocities, in the task's own order.
 type State [4]float64
+
+// vector is a State, or the like for three coordinates.
+type vector interface{ ~[4]float64 | ~[6]float64 }
 
 // RungeKutta returns the state after one classical fourth-order step, given its rate of change.
 // The order of the operations is Gymnasium's.
-func RungeKutta(s State, duration float64, rate func(State) State) State {
+func RungeKutta[S vector](s S, duration float64, rate func(S) S) S {
 	k1 := rate(s)
-	k2 := rate(s.plus(duration/2, k1))
-	k3 := rate(s.plus(duration/2, k2))
-	k4 := rate(s.plus(duration, k3))
-	return s.plus(duration/6, k1.plus(2, k2).plus(2, k3).plus(1, k4))
+	k2 := rate(plus(s, duration/2, k1))
+	k3 := rate(plus(s, duration/2, k2))
+	k4 := rate(plus(s, duration, k3))
+	return plus(s, duration/6, plus(plus(plus(k1, 2, k2), 2, k3), 1, k4))
 }
 
-func (s State) plus(factor float64, other State) State {
-	for i := range s {
+func plus[S vector](s S, factor float64, other S) S {
+	for i := range len(s) {
 		s[i] += float64(factor * other[i])
 	}
 	return s

@@ -15,8 +15,10 @@ import (
 	"github.com/ctlbench/ctlbench/gym/internal/scene/scenetest"
 	_ "github.com/ctlbench/ctlbench/gym/line"
 	_ "github.com/ctlbench/ctlbench/gym/maze"
+	_ "github.com/ctlbench/ctlbench/gym/pixelcartpole"
 	_ "github.com/ctlbench/ctlbench/gym/pixelpendulum"
 	_ "github.com/ctlbench/ctlbench/gym/planar"
+	_ "github.com/ctlbench/ctlbench/gym/threelink"
 )
 
 // A hash that changes needs a new version of its task.
@@ -32,6 +34,10 @@ var tasks = []struct{ id, set, hash string }{
 	{"Planar-v0", "", "77817d21bb3d"},
 	{"Planar-v0", "noise=1", "2da1ad0243fa"},
 	{"PixelPendulum-v0", "", "b3e9fbc5e43c"},
+	{"PixelCartPole-v0", "", "c3b3e4e49f0b"},
+	{"PixelCartPole-v0", "length=0.7", "f6401b3684dd"},
+	{"ThreeLink-v0", "", "5d5a11ea09b5"},
+	{"ThreeLink-v0", "length=0.7", "f313f6cc82eb"},
 }
 
 func TestPassTheTaskChecks(t *testing.T) {
@@ -94,7 +100,7 @@ func TestRefuseBadActionsAndStates(t *testing.T) {
 	for _, task := range tasks {
 		w := scenetest.New(t, task.id, task.set)
 		size := len(w.State())
-		for _, action := range [][]float32{nil, make([]float32, 3), slices.Repeat([]float32{float32(math.NaN())}, len(w.Action))} {
+		for _, action := range [][]float32{nil, make([]float32, 4), slices.Repeat([]float32{float32(math.NaN())}, len(w.Action))} {
 			if _, _, err := w.Step(w.Obs, action); err == nil {
 				t.Errorf("%s took the action %v", task.id, action)
 			}
