@@ -23,6 +23,14 @@ type TrajectoryFitter interface {
 	TrajectoryLength() int
 }
 
+// Collector is a Fitter that keeps the data in a form of its own, such as bytes, so that the study need not hold it too.
+type Collector interface {
+	Fitter
+	// Collect is lent each trajectory in turn before the first call of Fit, which then gets no data. After a Restore it is lent
+	// them all again. If it returns errors.ErrUnsupported for the first, Fit gets the data as usual.
+	Collect(Trajectory) error
+}
+
 // Predictor is an agent with a model of its observations. Asking never changes what it learns or does.
 type Predictor interface {
 	// Predict writes its reconstruction of obs to futures[0], and to futures[k] the

@@ -23,15 +23,21 @@ func init() {
 	})
 }
 
-// publishedTransitions is the size of the dataset in the published protocol, and the default.
-const publishedTransitions = 5000
+// publishedTransitions returns the size of a task's dataset in the published protocol, which is the default.
+func publishedTransitions(env string) int {
+	if env == "PixelCartPole-v0" || env == "ThreeLink-v0" {
+		return 15000
+	}
+	return 5000
+}
 
 type protocol record.Control
 
 func (p *protocol) Complete() error {
-	p.Transitions, p.Trajectory, p.Trials = cmp.Or(p.Transitions, publishedTransitions), cmp.Or(p.Trajectory, 1), cmp.Or(p.Trials, scoring.DefaultTrials)
-	return errors.Join(experiment.Within("control.transitions", p.Transitions, 1, record.MaxEpisodes),
-		experiment.Within("control.trajectory", p.Trajectory, 1, max(p.Transitions, 1)), experiment.Within("control.trials", p.Trials, 1, experiment.MaxTrials))
+	p.Trajectory, p.Trials = cmp.Or(p.Trajectory, 1), cmp.Or(p.Trials, scoring.DefaultTrials)
+	transitions := cmp.Or(p.Transitions, publishedTransitions(""))
+	return errors.Join(experiment.Within("control.transitions", transitions, 1, record.MaxEpisodes),
+		experiment.Within("control.trajectory", p.Trajectory, 1, max(transitions, 1)), experiment.Within("control.trials", p.Trials, 1, experiment.MaxTrials))
 }
 
 func (p *protocol) Budget(asked experiment.Asked) (record.Budget, error) {
@@ -43,6 +49,6 @@ func (p *protocol) Budget(asked experiment.Asked) (record.Budget, error) {
 
 func (p *protocol) Configure(s *experiment.Setup, plan *experiment.Planning) error {
 	s.Control, s.State = new(record.Control(*p)), plan.Task.State
-	s.Control.Tasks = plan.Task.Challenges
+	s.Control.Tasks, s.Control.Transitions = plan.Task.Challenges, cmp.Or(p.Transitions, publishedTransitions(s.Env))
 	return nil
 }

@@ -15,7 +15,13 @@ const maxDatasetValues = 1 << 30
 
 type player struct {
 	*scoring.Scorer
-	dataset []agents.Trajectory // while it is being fitted
+	dataset *dataset // while it is being fitted
+}
+
+// dataset keeps every trajectory, unless the agent has collected them.
+type dataset struct {
+	kept        []agents.Trajectory
+	first, last agents.Trajectory
 }
 
 func start(s *experiment.Session) (experiment.Player, error) {
@@ -48,18 +54,17 @@ func (s *player) Scoring() func() error {
 
 // Train gives the agent one turn with the dataset.
 func (s *player) Train() (err error) {
-	if s.dataset == nil {
+	fitter, fits := s.Agent.(agents.Fitter)
+	if fits && s.dataset == nil {
 		if s.dataset, err = s.sampleDataset(); err != nil {
 			return fmt.Errorf("sampling the dataset: %w", err)
 		}
 	}
-	if fitter, is := s.Agent.(agents.Fitter); is {
-		s.Run.Fitted, err = fitter.Fit(s.dataset)
-	} else {
-		err = errors.ErrUnsupported
+	if fits {
+		s.Run.Fitted, err = fitter.Fit(s.dataset.kept)
 	}
-	if errors.Is(err, errors.ErrUnsupported) {
-		s.Run.Fitted, err = true, s.showDataset()
+	if !fits || errors.Is(err, errors.ErrUnsupported) {
+		s.Run.Fitted, err = true, s.sample(s.show)
 	}
 	if err != nil {
 		return fmt.Errorf("fitting the dataset: %w", err)
@@ -72,37 +77,49 @@ func (s *player) Train() (err error) {
 	return s.Beat()
 }
 
-func (s *player) sampleDataset() ([]agents.Trajectory, error) {
+// sample passes each trajectory of the seed's dataset to take.
+func (s *player) sample(take func(agents.Trajectory) error) error {
 	length := s.Control.Trajectory
 	if fitter, is := s.Agent.(agents.TrajectoryFitter); is {
 		length = max(length, fitter.TrajectoryLength())
 	}
 	sampler, err := s.Sampler(scoring.DatasetStream)
-	if err != nil {
-		return nil, err
-	}
-	var data []agents.Trajectory
-	for left := s.Control.Transitions; left > 0; left -= length {
+	for left := s.Control.Transitions; left > 0 && err == nil; left -= length {
 		trajectory := s.NewTrajectory(min(length, left))
-		if err := s.Sample(sampler, trajectory); err != nil {
-			return nil, err
+		if err = s.Sample(sampler, trajectory); err == nil {
+			err = take(trajectory)
 		}
-		data = append(data, trajectory)
 	}
-	return data, nil
+	return err
 }
 
-// showDataset serves an agent that is no Fitter.
-func (s *player) showDataset() error {
-	for _, t := range s.dataset {
-		for i, action := range t.Actions {
-			step := agents.Transition{Obs: t.Obs[i], Action: action, Next: t.Obs[i+1]}
-			if i == len(t.Actions)-1 {
-				step.End = gym.Truncated
-			}
-			if err := errors.Join(s.Agent.Observe(step), s.Beat()); err != nil {
+func (s *player) sampleDataset() (*dataset, error) {
+	d := &dataset{}
+	collector, collects := s.Agent.(agents.Collector)
+	return d, s.sample(func(t agents.Trajectory) error {
+		isFirst := d.first.Obs == nil
+		if d.last = t; isFirst {
+			d.first = t
+		}
+		if collects {
+			if err := collector.Collect(t); !isFirst || !errors.Is(err, errors.ErrUnsupported) {
 				return err
 			}
+		}
+		d.kept, collects = append(d.kept, t), false
+		return nil
+	})
+}
+
+// show serves an agent that is no Fitter.
+func (s *player) show(t agents.Trajectory) error {
+	for i, action := range t.Actions {
+		step := agents.Transition{Obs: t.Obs[i], Action: action, Next: t.Obs[i+1]}
+		if i == len(t.Actions)-1 {
+			step.End = gym.Truncated
+		}
+		if err := errors.Join(s.Agent.Observe(step), s.Beat()); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -111,7 +128,7 @@ func (s *player) showDataset() error {
 // fitTrace is a checksum of how a partly trained agent predicts and acts, so that a rebuilt binary
 // can be checked without hours of training. An agent that can do neither yet is not at fault.
 func (s *player) fitTrace() uint32 {
-	first, last, scratch := s.dataset[0], s.dataset[len(s.dataset)-1], s.NewTrajectory(1)
+	first, last, scratch := s.dataset.first, s.dataset.last, s.NewTrajectory(1)
 	var seen []float32
 	if model, is := s.Agent.(agents.Predictor); is && model.Predict(scratch.Obs, first.Obs[0], first.Actions[:1]) == nil {
 		seen = append(seen, scratch.Obs[1]...)

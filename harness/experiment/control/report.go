@@ -67,7 +67,7 @@ func findings(study *present.Study) (all []present.Finding) {
 
 var measures = map[string]present.Measure{
 	"in_goal": {Label: "share of steps in the goal", Share: true, Of: func(a *metric.Arm, goal string) stats.Estimate {
-		if c := a.Entry.Control; c.Transitions != publishedTransitions || c.Trials < scoring.DefaultTrials {
+		if c := a.Entry.Control; c.Transitions != publishedTransitions(a.Env) || c.Trials < scoring.DefaultTrials {
 			return stats.Unknown(0)
 		}
 		return models(a).InGoal(goal)
