@@ -5,6 +5,7 @@ package oracle
 import (
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/ctlbench/ctlbench/agents"
 	"github.com/ctlbench/ctlbench/gym"
@@ -16,6 +17,8 @@ type config struct {
 	FirstLevels int `doc:"values tried for each number of a plan's first action" min:"2" max:"201"`
 	Levels      int `doc:"values tried for each number of its later actions" min:"2" max:"201"`
 	Hold        int `doc:"steps in a row in the goal that end a plan" min:"1" max:"100"`
+	Beam        int `doc:"plans kept at each step by the beam search, which serves states too large for the cells" min:"1" max:"20000"`
+	BeamLevels  int `doc:"values that the beam search tries for each number of an action" min:"2" max:"21"`
 }
 
 // The most actions tried in one state, and the most entries in the search's table.
@@ -27,7 +30,7 @@ func init() {
 	agents.Register(agents.Definition[config]{
 		Name: "oracle", Version: 1, Given: agents.TrueModel, Study: "control",
 		Doc:      "plans on the true state and equations: the ceiling of a control study",
-		Defaults: config{Cells: 80, FirstLevels: 21, Levels: 5, Hold: 8},
+		Defaults: config{Cells: 80, FirstLevels: 21, Levels: 5, Hold: 8, Beam: 1000, BeamLevels: 3},
 		New:      newOracle,
 	})
 }
@@ -36,16 +39,19 @@ type oracle struct {
 	config
 	stepLimit    int
 	first, later [][]float32
+	actions      gym.Space
+	// latest is the course of the latest trial that needed the beam search.
+	latest atomic.Pointer[course]
 }
 
 func newOracle(spec gym.Spec, s config, _ uint64) (agents.Agent, error) {
 	if spec.Action.Kind != gym.BoxKind || !spec.Action.Bounded() {
 		return nil, fmt.Errorf("oracle needs a bounded box of actions, and %s has %v", spec.ID, spec.Action)
 	}
-	if levels := max(s.FirstLevels, s.Levels); power(levels, spec.Action.Size(), maxActions) > maxActions {
+	if levels := max(s.FirstLevels, s.Levels, s.BeamLevels); power(levels, spec.Action.Size(), maxActions) > maxActions {
 		return nil, fmt.Errorf("%d levels of %d numbers are more than %d actions: lower first_levels or levels", levels, spec.Action.Size(), maxActions)
 	}
-	return &oracle{s, spec.StepLimit, lattice(spec.Action, s.FirstLevels), lattice(spec.Action, s.Levels)}, nil
+	return &oracle{config: s, stepLimit: spec.StepLimit, first: lattice(spec.Action, s.FirstLevels), later: lattice(spec.Action, s.Levels), actions: spec.Action}, nil
 }
 
 // power returns base to the exponent, or some number above the limit if that is more.
@@ -81,6 +87,7 @@ type policy struct {
 	*oracle
 	task   gym.Simulator
 	search *search
+	course *course
 	steps  int
 	// expected is the state that the latest action leads to without noise.
 	expected []float64
@@ -94,14 +101,20 @@ func (p *policy) Act(action, _ []float32) (err error) {
 	}
 	state := p.task.State()
 	if p.steps == 0 {
-		if p.search, err = newSearch(p.oracle, p.task); err != nil {
+		if p.search, err = newSearch(p.oracle, p.task); err != nil && len(state) <= mostGridded {
 			return err
 		}
 		p.expected = make([]float64, len(state))
-	} else {
+	} else if p.search != nil {
 		p.search.risk.notice(p.expected, state)
 	}
-	copy(action, p.search.bestAction(state, p.stepLimit-p.steps))
+	if p.search == nil {
+		if err := p.follow(action); err != nil {
+			return err
+		}
+	} else {
+		copy(action, p.search.bestAction(state, p.stepLimit-p.steps))
+	}
 	p.task.Simulate(p.expected, state, action)
 	p.steps++
 	return nil

@@ -10,8 +10,10 @@ import (
 	"github.com/ctlbench/ctlbench/agents/agenttest"
 	"github.com/ctlbench/ctlbench/gym"
 	_ "github.com/ctlbench/ctlbench/gym/maze"
+	_ "github.com/ctlbench/ctlbench/gym/pixelcartpole"
 	_ "github.com/ctlbench/ctlbench/gym/pixelpendulum"
 	_ "github.com/ctlbench/ctlbench/gym/planar"
+	_ "github.com/ctlbench/ctlbench/gym/threelink"
 )
 
 type task interface {
@@ -92,7 +94,7 @@ func soonestOnPlane(env task, start []float64) int {
 func soonestUpright(env task, start []float64) int {
 	states := [][]float64{slices.Clone(start), slices.Clone(start)}
 	for moves := 1; ; moves++ {
-		for i, torque := range []float32{-1, 1} {
+		for i, torque := range []float32{-10, 10} {
 			if env.Simulate(states[i], states[i], []float32{torque}); env.GoalDistance(states[i]) <= 1 {
 				return moves
 			}
@@ -109,6 +111,8 @@ var cases = []struct {
 	{"planar", "Planar-v0", 0, nil, soonestOnPlane},
 	{"balance", "PixelPendulum-v0", 0, nil, soonestUpright},
 	{"swing-up", "PixelPendulum-v0", 1, nil, soonestUpright},
+	{"cart-pole", "PixelCartPole-v0", 0, nil, soonestUpright},
+	{"three-link", "ThreeLink-v0", 0, nil, nil},
 	{"obstacles", "Obstacles-v0", 0, nil, fewestMoves},
 	{"corridor", "Corridor-v0", 0, nil, fewestMoves},
 	{"long steps", "Obstacles-v0", 0, map[string]any{"max_step": 10}, fewestMoves},
@@ -149,6 +153,32 @@ func TestSwingsWhenTheTorqueCannotLift(t *testing.T) {
 	env := newTask("PixelPendulum-v0", 1, map[string]any{"max_torque": 0.3})
 	if _, inGoal := trial(t, env, 0); inGoal < 30 || !env.InGoal() {
 		t.Errorf("%d steps in the goal, ending at %v", inGoal, env.State())
+	}
+}
+
+func TestRaisesThreeLinksPinned(t *testing.T) {
+	env := newTask("ThreeLink-v0", 0, nil)
+	if _, inGoal := trial(t, env, 0); inGoal != 185 || !env.InGoal() {
+		t.Errorf("%d steps in the goal, ending at %v", inGoal, env.State())
+	}
+}
+
+func TestTheBeamPlansAnewAfterASurprise(t *testing.T) {
+	env := newTask("PixelCartPole-v0", 0, nil)
+	policy := must(must(agents.Make("oracle", env.Spec(), 0)).(agents.Freezer).Freeze(0))
+	policy.(agents.Insider).UseTrueModel(env)
+	obs, action := make([]float32, 2*80*80), make([]float32, 1)
+	must(0, env.Reset(obs))
+	for step := range env.Spec().StepLimit {
+		if step == 10 {
+			must(0, env.SetState(obs, []float64{0.3, 1, 0, 0}))
+		}
+		must(0, policy.Act(action, obs))
+		_, _, err := env.Step(obs, action)
+		must(0, err)
+	}
+	if !env.InGoal() {
+		t.Errorf("it ends at %v", env.State())
 	}
 }
 
