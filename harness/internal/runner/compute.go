@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/ctlbench/ctlbench/harness/internal/experiment"
@@ -16,9 +17,9 @@ import (
 	"github.com/ctlbench/ctlbench/internal/pipe"
 )
 
-// worthKeeping is the least time in which a finished run leaves a checkpoint for a later, larger
-// request. Shorter ones are run again: a file for each would burden a study of 100,000.
-const worthKeeping = 20 * time.Millisecond
+// A finished run leaves a checkpoint for a later, larger request if that takes at most bytesPerSecond for each second
+// that the run took, counting a block of the disk for its file. Otherwise playing it again is the smaller cost.
+const bytesPerSecond, blockBytes = 20_000, 4096
 
 // fatal marks an error that ends the whole command, rather than failing one run.
 type fatal struct{ error }
@@ -94,8 +95,12 @@ func (a *attempt) drive(ctx context.Context) error {
 	if a.task.earlier != nil {
 		earlier = record.Against(a.task.earlier)
 	}
-	began := time.Now()
-	for lastSaved := began; ; {
+	// Where a run has a checkpoint already, the last one replaces it at no cost.
+	room := float64(-blockBytes)
+	if a.task.hasCheckpoint {
+		room = math.Inf(1)
+	}
+	for lastSaved := time.Now(); ; {
 		if done, err := a.session.Advance(); err != nil {
 			return err
 		} else if done {
@@ -107,14 +112,14 @@ func (a *attempt) drive(ctx context.Context) error {
 			}
 		}
 		if interrupted := ctx.Err(); interrupted != nil || time.Since(lastSaved) >= a.runner.CheckpointEvery {
-			if err := a.checkpoint(); err != nil || interrupted != nil {
+			if err := a.checkpoint(math.Inf(1)); err != nil || interrupted != nil {
 				return errors.Join(err, fatally(interrupted))
 			}
-			lastSaved = time.Now()
+			lastSaved, room = time.Now(), math.Inf(1)
 		}
 	}
-	if !a.task.Definition.Final && (a.task.hasCheckpoint || time.Since(began) >= worthKeeping) {
-		if err := a.checkpoint(); err != nil {
+	if !a.task.Definition.Final {
+		if err := a.checkpoint(room + bytesPerSecond*(a.session.Run.Timing.Training+a.session.Run.Timing.Scoring)); err != nil {
 			return err
 		}
 	}
@@ -153,8 +158,9 @@ func usableCheckpoint(dir string, setup *experiment.Setup, seed uint64) *store.C
 	return nil
 }
 
-func (a *attempt) checkpoint() error {
-	if !a.keepsCheckpoints {
+// checkpoint saves the run as it is, unless its snapshots take more bytes than there is room for.
+func (a *attempt) checkpoint(room float64) error {
+	if !a.keepsCheckpoints || room < 0 {
 		return nil
 	}
 	a.session.Charge(&a.session.Run.Timing.Training)
@@ -165,6 +171,9 @@ func (a *attempt) checkpoint() error {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("taking a snapshot: %w", err)
+	}
+	if float64(len(agent)+len(task)) > room {
+		return nil
 	}
 	return fatally(a.runner.folder.SaveCheckpoint(&a.task.Entry, &a.session.Run, agent, task))
 }

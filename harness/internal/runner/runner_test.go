@@ -74,6 +74,16 @@ func TestALargerRequestGivesTheBytesOfOneGo(t *testing.T) {
 	}
 }
 
+func TestAShortRunOfALargeAgentLeavesNoCheckpointUnlessItHasOne(t *testing.T) {
+	for want, options := range []runner.Options{{}, everyEpisode} {
+		dir := t.TempDir()
+		run(t, dir, "seeds='0'; episodes=2; [[arm]]; agent='dqn'", options)
+		if files, _ := filepath.Glob(filepath.Join(dir, "records", "*", "*.checkpoint")); len(files) != want {
+			t.Errorf("there are %d checkpoints, want %d", len(files), want)
+		}
+	}
+}
+
 func TestAStoppedRunTakesOnALargerBudgetWithoutRunning(t *testing.T) {
 	const rest = "; stop_at='first-success'; [[arm]]; agent='lqr'"
 	dir := t.TempDir()
