@@ -10,3 +10,8 @@ import "embed"
 //
 //go:embed gym agents baselines exact settings internal
 var Source embed.FS
+
+// Suite holds the published runs of the suite, among which `ctlbench score` ranks an agent.
+//
+//go:embed results/suite/manifest.json results/suite/runs.csv
+var Suite embed.FS

@@ -34,6 +34,8 @@ type Budget struct {
 	// Steps, if not zero, ends the run with the episode in which it is reached.
 	Steps  int    `json:"steps,omitempty"`
 	StopAt StopAt `json:"stop_at,omitempty"`
+	// MinSteps puts off a stop until the episode that reaches this many steps.
+	MinSteps int `json:"min_steps,omitempty"`
 }
 
 func (b Budget) String() string {
@@ -43,6 +45,9 @@ func (b Budget) String() string {
 	}
 	if b.StopAt != "" && b.StopAt != Never {
 		text += ", or until " + string(b.StopAt)
+	}
+	if b.MinSteps > 0 {
+		text += fmt.Sprintf(" and step %d", b.MinSteps)
 	}
 	return text
 }
@@ -54,12 +59,13 @@ type Cutoff struct {
 	// Episodes is the length of the prefix that has been looked at, which never passes the end.
 	Episodes int
 	steps    int
-	stopped  bool
+	// happened says that the event to stop at has come.
+	happened bool
 }
 
 // Reached reports whether the budget ends the run within these episodes, which extend those of the last call.
 func (c *Cutoff) Reached(episodes Episodes) bool {
-	for !c.used() && !c.stopped {
+	for !c.used() && (!c.happened || c.steps < c.Budget.MinSteps) {
 		if c.Episodes == len(episodes) {
 			return false
 		}
@@ -68,9 +74,9 @@ func (c *Cutoff) Reached(episodes Episodes) bool {
 		c.steps += int(latest.Steps)
 		switch c.Budget.StopAt {
 		case FirstSuccess:
-			c.stopped = latest.Meets(c.Spec.Success)
+			c.happened = c.happened || latest.Meets(c.Spec.Success)
 		case Solved:
-			c.stopped = episodes[max(c.Episodes-SolveWindow, 0):c.Episodes].Solved(c.Spec.SolveReturn) == 0
+			c.happened = c.happened || episodes[max(c.Episodes-SolveWindow, 0):c.Episodes].Solved(c.Spec.SolveReturn) == 0
 		}
 	}
 	return true
@@ -92,8 +98,10 @@ func (c *Cutoff) Label(run *Run) {
 type Request struct {
 	Arm   string `json:"arm"`
 	Env   string `json:"env"`
-	Seeds Seeds  `json:"seeds"`
+	Seeds Seeds  `json:"seeds,omitempty"`
 	Budget
+	// Refusal, if not empty, is why the agent cannot play the task. There are then no seeds and no budget.
+	Refusal string `json:"refusal,omitempty"`
 }
 
 // ByArm groups requests by their arm and task.

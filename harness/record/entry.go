@@ -41,6 +41,8 @@ type Study struct {
 	Profile string `json:"profile,omitempty"`
 	// Horizon is the episode up to which first successes count. Zero means each task's smallest budget of episodes.
 	Horizon int `json:"horizon,omitempty"`
+	// AmongPublished says that its arms are ranked among the published arms of the suite.
+	AmongPublished bool `json:"among_published,omitempty"`
 }
 
 // Series is the runs of one entry, sorted by seed.

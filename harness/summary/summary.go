@@ -8,6 +8,7 @@ import (
 	"github.com/ctlbench/ctlbench/harness/internal/experiment"
 	"github.com/ctlbench/ctlbench/harness/internal/metric"
 	"github.com/ctlbench/ctlbench/harness/internal/present"
+	"github.com/ctlbench/ctlbench/harness/internal/store"
 	"github.com/ctlbench/ctlbench/harness/internal/table"
 	"github.com/ctlbench/ctlbench/harness/record"
 )
@@ -19,12 +20,14 @@ type Study struct {
 	Arms []*metric.Arm
 	// Gaps are the runs that were asked for, and are missing or too short.
 	Gaps []record.Request
+
+	requests []record.Request
 }
 
 // New sums up the results.
 func New(results *record.Results) *Study {
 	arms := experiment.Arms(results)
-	return &Study{results.Study, arms, metric.Gaps(results.Requests, arms)}
+	return &Study{results.Study, arms, metric.Gaps(results.Requests, arms), results.Requests}
 }
 
 // Part is the arms of one experiment, or of those that extend it.
@@ -37,7 +40,11 @@ type Part struct {
 func (s *Study) Parts() (parts []Part) {
 	for _, d := range experiment.All() {
 		if arms := present.Those(s.Arms, func(a *metric.Arm) bool { return d.Includes(a.Experiment) }); len(arms) > 0 {
-			parts = append(parts, Part{d, &present.Study{Study: s.Study, Arms: arms, All: s.Arms}})
+			study := &present.Study{Study: s.Study, Arms: arms, All: s.Arms, Requests: s.requests}
+			if s.AmongPublished {
+				study.Published, study.PublishedRequests = store.PublishedSuite()
+			}
+			parts = append(parts, Part{d, study})
 		}
 	}
 	return parts

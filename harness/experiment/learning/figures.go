@@ -85,19 +85,9 @@ func (c clock) successCurves(t chart.Task) *chart.Sheet {
 	p.Y.Include(0, 100)
 	curves := make([][]chart.Mean, len(t.Arms))
 	for i, a := range t.Arms {
-		corners := []float64{start, ends[i]}
-		for _, step := range survival[i].Steps {
-			corners = append(corners, min(step.At, ends[i]))
-		}
-		for _, at := range slices.Compact(slices.Sorted(slices.Values(corners))) {
-			share := survival[i].Survival(at)
-			share.Value, share.Low, share.High = 1-share.Value, 1-share.High, 1-share.Low
+		curves[i] = chart.Reached(survival[i], start, ends[i], func(at float64, share stats.Estimate) {
 			f.AddRow(a.Label, a.Env, share.N, table.Number(at), share)
-			if n := len(curves[i]); n > 0 {
-				curves[i] = append(curves[i], chart.Mean{At: at, Estimate: curves[i][n-1].Estimate})
-			}
-			curves[i] = append(curves[i], chart.Mean{At: at, Estimate: chart.Percent(share)})
-		}
+		})
 	}
 	// The intervals of a share are wide: with more arms or fewer runs they would hide the lines.
 	bands, intervals := false, "The 95% intervals are in the data."

@@ -24,6 +24,24 @@ func Percent(e stats.Estimate) stats.Estimate {
 	return e
 }
 
+// Reached returns the staircase of the percentage of runs that have got there, from start to end. It passes the share at each corner to row.
+func Reached(curve stats.Curve, start, end float64, row func(at float64, share stats.Estimate)) (stairs []Mean) {
+	corners := []float64{start, end}
+	for _, step := range curve.Steps {
+		corners = append(corners, min(step.At, end))
+	}
+	for _, at := range slices.Compact(slices.Sorted(slices.Values(corners))) {
+		share := curve.Survival(at)
+		share.Value, share.Low, share.High = 1-share.Value, 1-share.High, 1-share.Low
+		row(at, share)
+		if n := len(stairs); n > 0 {
+			stairs = append(stairs, Mean{At: at, Estimate: stairs[n-1].Estimate})
+		}
+		stairs = append(stairs, Mean{At: at, Estimate: Percent(share)})
+	}
+	return stairs
+}
+
 // NewCurves starts a narrow figure of one panel. Its data has the columns arm, env and n before the given ones.
 func (t Task) NewCurves(kind, title string, x, y Axis, columns ...table.Column) (*Sheet, *Panel) {
 	s, p := t.NewSheet(kind, title, append([]table.Column{Words("arm"), Words("env"), Numbers("n")}, columns...)...), &Panel{X: x, Y: y}

@@ -29,6 +29,8 @@ type Definition struct {
 	Start func(*Session) (Player, error)
 	// Episodic says that its agents learn from the task's ordinary episodes.
 	Episodic bool
+	// Refusable says that an agent may refuse some of the tasks, which is then a result and no error.
+	Refusable bool
 	// Unbroken says that a run is one episode of up to MaxUnbrokenSteps, so that it has no checkpoints.
 	Unbroken bool
 	// Final says that a finished run cannot be made longer, so that its last state is not worth keeping.

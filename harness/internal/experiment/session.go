@@ -41,6 +41,11 @@ func (s *Setup) NewSession(seed uint64, budget record.Budget) *Session {
 		buffers: s.newBuffers(), clock: func() float64 { return 0 }}
 }
 
+// Refusal is the error of an agent that could not be made for a task.
+type Refusal struct{ error }
+
+func (r Refusal) Unwrap() error { return r.error }
+
 // Start makes the task and the agent.
 func (s *Session) Start() (err error) {
 	limit := s.Spec.StepLimit
@@ -55,7 +60,7 @@ func (s *Session) Start() (err error) {
 	s.spec = s.Task.Spec()
 	s.spec.Success = cmp.Or(s.spec.Success, s.Spec.Success)
 	if s.Agent, err = s.AgentFactory.New(s.spec, s.AgentSettings, s.Seed(AgentStream)); err != nil {
-		return err
+		return Refusal{err}
 	}
 	s.closeLater(s.Agent)
 	if s.player, err = s.Definition.Start(s); err != nil {

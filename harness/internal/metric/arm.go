@@ -143,7 +143,8 @@ func (a *Arm) Lacks(request record.Request) record.Seeds {
 			return false
 		}
 		row := &a.Rows[i]
-		return row.Failed() || row.Episodes >= request.Episodes || request.Steps > 0 && row.Steps >= request.Steps || stops != nil && !math.IsNaN(stops[i])
+		return row.Failed() || row.Episodes >= request.Episodes || request.Steps > 0 && row.Steps >= request.Steps ||
+			stops != nil && !math.IsNaN(stops[i]) && row.Steps >= request.MinSteps
 	})
 }
 

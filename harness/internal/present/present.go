@@ -28,6 +28,10 @@ type Study struct {
 	Arms []*metric.Arm
 	// All are the folder's arms of every experiment, among which a label keeps one colour.
 	All []*metric.Arm
+	// Published are further arms to rank them among. They have no records.
+	Published []*metric.Arm
+	// Requests and PublishedRequests are those of the two, which name the tasks that an agent refuses.
+	Requests, PublishedRequests []record.Request
 }
 
 // Measure is an estimate over an arm's runs that a claim can be about.

@@ -107,11 +107,14 @@ func prepared(ctx context.Context, plan *study.Plan, dir string, options Options
 		if r.Code != nil {
 			job.Code = r.Code(job)
 		}
-		surveys[i], err = r.survey(job, slices.ContainsFunc(r.Fresh, func(arm string) bool { return answersTo(job, arm) }))
+		surveys[i], err = r.survey(job, r.isFresh(job))
 		return err
 	})
 	if err == nil {
 		err = r.repeat(ctx, surveys...)
+	}
+	if err == nil {
+		err = r.clearRefused(plan.Refused)
 	}
 	if err != nil {
 		return err
@@ -144,6 +147,32 @@ func prepared(ctx context.Context, plan *study.Plan, dir string, options Options
 	}
 	// The manifest has no lock, so a command that started at the same moment may have written over these requests.
 	return r.folder.Announce(plan.Study, plan.Requests, r.Machine)
+}
+
+func (r *runner) isFresh(job *study.Job) bool {
+	return slices.ContainsFunc(r.Fresh, func(arm string) bool { return answersTo(job, arm) })
+}
+
+// clearRefused keeps the saved runs of a task that the agent can no longer play from counting as its own.
+func (r *runner) clearRefused(jobs []*study.Job) error {
+	for _, job := range jobs {
+		if r.isFresh(job) {
+			continue
+		}
+		if saved, err := store.ReadEntry(r.folder.Dir, &job.Entry); err != nil {
+			return err
+		} else if saved.Entry != nil {
+			return stale(&job.Entry, "the agent now refuses the task")
+		}
+	}
+	for _, job := range jobs {
+		if r.isFresh(job) {
+			if err := r.folder.SetAside(&job.Entry); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // enter makes the arm ready for its runs. If another command got there first, it returns a new survey.

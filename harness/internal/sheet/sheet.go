@@ -72,7 +72,16 @@ func ReadAny(path string, columns func(head []byte) []Column, each func(*Sheet))
 	if info, err := file.Stat(); err == nil && info.Size() > MaxBytes {
 		return fmt.Errorf("%s: %w", path, errTooLarge)
 	}
-	s, err := open(path, file, columns)
+	return read(path, file, columns, each)
+}
+
+// ReadFrom is Read for a file that is open already.
+func ReadFrom(name string, file io.Reader, columns []Column, each func(*Sheet)) error {
+	return read(name, file, func([]byte) []Column { return columns }, each)
+}
+
+func read(name string, file io.Reader, columns func(head []byte) []Column, each func(*Sheet)) error {
+	s, err := open(name, file, columns)
 	if err != nil {
 		return err
 	}

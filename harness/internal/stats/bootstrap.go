@@ -2,6 +2,7 @@ package stats
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -34,42 +35,67 @@ type Replicates struct {
 // which it passes sorted. The result depends on the seed and not on the order within a stratum.
 // It takes 10,000 resamples, and fewer from 2,000 values up, down to 500.
 func Bootstrap(seed uint64, statistic func(sorted []float64) float64, strata ...[]float64) Replicates {
+	p := newPool(strata)
+	if len(p.sorted) == 0 {
+		return Replicates{value: math.NaN()}
+	}
+	r, resample := Replicates{value: statistic(p.sorted), n: p.smallest}, make([]float64, len(p.sorted)+4)
+	for counts := range p.resamples(seed, 10_000) {
+		repeat(resample, p.sorted, counts)
+		r.resampled = append(r.resampled, statistic(resample[:len(p.sorted)]))
+	}
+	return r
+}
+
+// pool is the values of all strata in order.
+type pool struct {
+	sorted []float64
+	// ranks holds the places in sorted of each stratum's values.
+	ranks [][]int32
+	// smallest is the size of the smallest stratum.
+	smallest int
+}
+
+func newPool(strata [][]float64) pool {
 	type member struct {
 		value   float64
 		stratum int
 	}
-	var pool []member
+	var members []member
+	p := pool{ranks: make([][]int32, len(strata)), smallest: math.MaxInt}
 	for i, stratum := range strata {
+		p.smallest = min(p.smallest, len(stratum))
 		for _, value := range stratum {
-			pool = append(pool, member{value, i})
+			members = append(members, member{value, i})
 		}
 	}
-	if len(pool) == 0 {
-		return Replicates{value: math.NaN()}
+	slices.SortFunc(members, func(a, b member) int { return cmp.Or(cmp.Compare(a.value, b.value), a.stratum-b.stratum) })
+	for rank, m := range members {
+		p.sorted, p.ranks[m.stratum] = append(p.sorted, m.value), append(p.ranks[m.stratum], int32(rank))
 	}
-	slices.SortFunc(pool, func(a, b member) int { return cmp.Or(cmp.Compare(a.value, b.value), a.stratum-b.stratum) })
-	sorted, ranks := make([]float64, len(pool)), make([][]int32, len(strata))
-	for rank, m := range pool {
-		sorted[rank], ranks[m.stratum] = m.value, append(ranks[m.stratum], int32(rank))
-	}
-	r := Replicates{value: statistic(sorted), n: len(slices.MinFunc(strata, func(a, b []float64) int { return len(a) - len(b) }))}
-	if r.n < 2 {
-		return r
-	}
-	// Counting how often each rank is drawn gives a sorted resample without sorting.
-	random, counts, resample := exact.NewRand(seed), make([]int32, len(pool)), make([]float64, len(pool)+4)
-	r.resampled = make([]float64, min(max(20_000_000/len(pool), 500), 10_000))
-	for i := range r.resampled {
-		clear(counts)
-		for _, stratum := range ranks {
-			for range stratum {
-				counts[stratum[random.IntN(len(stratum))]]++
+	return p
+}
+
+// resamples yields how often each value is drawn, which gives a sorted resample without sorting.
+// A large pool gets fewer than the most, and one with a stratum of one value gets none.
+func (p pool) resamples(seed uint64, most int) iter.Seq[[]int32] {
+	return func(yield func([]int32) bool) {
+		if p.smallest < 2 {
+			return
+		}
+		random, counts := exact.NewRand(seed), make([]int32, len(p.sorted))
+		for range min(max(20_000_000/len(p.sorted), 500), most) {
+			clear(counts)
+			for _, stratum := range p.ranks {
+				for range stratum {
+					counts[stratum[random.IntN(len(stratum))]]++
+				}
+			}
+			if !yield(counts) {
+				return
 			}
 		}
-		repeat(resample, sorted, counts)
-		r.resampled[i] = statistic(resample[:len(pool)])
 	}
-	return r
 }
 
 // repeat writes each value as often as its count says. It always writes four

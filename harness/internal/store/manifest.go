@@ -114,7 +114,7 @@ func (m *Manifest) request(requests []record.Request) {
 	for _, r := range append(m.Requests, requests...) {
 		k := key{r.Arm, r.Env, r.Budget}
 		if i, found := place[k]; found {
-			merged[i].Seeds = merged[i].Seeds.Union(r.Seeds)
+			merged[i].Seeds, merged[i].Refusal = merged[i].Seeds.Union(r.Seeds), r.Refusal
 			continue
 		}
 		place[k], merged = len(merged), append(merged, r)

@@ -80,14 +80,18 @@ type runsReader struct {
 }
 
 // ReadRuns returns the arms of a runs.csv, sorted by label and task. The manifest may be empty.
-func ReadRuns(path string, manifest *Manifest) (arms []*metric.Arm, err error) {
+func ReadRuns(path string, manifest *Manifest) ([]*metric.Arm, error) {
+	return readRuns(path, manifest, func(columns []sheet.Column, each func(*sheet.Sheet)) error { return sheet.Read(path, columns, each) })
+}
+
+func readRuns(path string, manifest *Manifest, read func([]sheet.Column, func(*sheet.Sheet)) error) (arms []*metric.Arm, err error) {
 	r := runsReader{metrics: experiment.Metrics(), arms: map[[2]string]*metric.Arm{}}
 	r.columns = append([]string{"arm", "env", "seed"}, withMetrics(r.metrics)...)
 	var wanted []sheet.Column
 	for i, name := range r.columns {
 		wanted = append(wanted, sheet.Column{Names: []string{name}, Required: i < slices.Index(r.columns, "sha256")})
 	}
-	if err := sheet.Read(path, wanted, r.readRow); err != nil {
+	if err := read(wanted, r.readRow); err != nil {
 		return nil, err
 	} else if r.runs == 0 {
 		return nil, fmt.Errorf("%s has no runs", path)

@@ -1,6 +1,8 @@
 package study
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/ctlbench/ctlbench/harness/internal/code"
@@ -12,6 +14,8 @@ import (
 type Plan struct {
 	Study record.Study
 	Jobs  []*Job
+	// Refused are the jobs whose agent cannot play their task, in an experiment that allows that. They are not among Jobs.
+	Refused []*Job
 	// Teraflops is the most arithmetic that the study expects of any run, or 0.
 	Teraflops float64
 	// Requests are those of the whole study, also in the plan of one shard.
@@ -26,6 +30,32 @@ type Job struct {
 	Parts []code.Part
 	// Teraflops is the arithmetic expected of each run, or 0.
 	Teraflops float64
+}
+
+// try makes every agent on its tasks, and fills in the requests. An arm must be able to play at least one task.
+func (p *Plan) try() error {
+	var playable []*Job
+	refusals := map[*Job]error{}
+	for _, job := range p.Jobs {
+		job.Pictured = &job.Requests[0].Seeds[0]
+		err := job.Try(*job.Pictured)
+		switch _, refuses := errors.AsType[experiment.Refusal](err); {
+		case err == nil:
+			playable, p.Requests = append(playable, job), append(p.Requests, job.Requests...)
+		case refuses && job.Definition.Refusable:
+			p.Refused, refusals[job] = append(p.Refused, job), err
+			p.Requests = append(p.Requests, record.Request{Arm: job.Arm, Env: job.Env, Refusal: err.Error()})
+		default:
+			return fmt.Errorf("%s: %w", job.Name(), err)
+		}
+	}
+	for _, job := range p.Refused {
+		if !slices.ContainsFunc(playable, func(other *Job) bool { return other.Arm == job.Arm }) {
+			return fmt.Errorf("%s: %w", job.Name(), refusals[job])
+		}
+	}
+	p.Jobs = playable
+	return nil
 }
 
 // Runs returns the number of runs in the plan's jobs.
@@ -46,7 +76,7 @@ func (j *Job) Runs() (count int) {
 
 // Shard returns part index, from 1, of count. Runs are dealt out in turn, so that each part gets its share of every arm.
 func (p *Plan) Shard(index, count int) *Plan {
-	shard, dealt := &Plan{Study: p.Study, Teraflops: p.Teraflops, Requests: p.Requests}, 0
+	shard, dealt := &Plan{Study: p.Study, Refused: p.Refused, Teraflops: p.Teraflops, Requests: p.Requests}, 0
 	for _, job := range p.Jobs {
 		part := &Job{Setup: job.Setup, Parts: job.Parts, Teraflops: job.Teraflops}
 		for _, request := range job.Requests {

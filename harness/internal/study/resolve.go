@@ -68,12 +68,8 @@ func (s *Study) Resolve(flags *Flags) (*Plan, error) {
 	if err := unapplied(mustApply, r.labels); err != nil {
 		return nil, err
 	}
-	for _, job := range r.plan.Jobs {
-		job.Pictured = &job.Requests[0].Seeds[0]
-		if err := job.Try(job.Requests[0].Seeds[0]); err != nil {
-			return nil, fmt.Errorf("%s: %w", job.Name(), err)
-		}
-		r.plan.Requests = append(r.plan.Requests, job.Requests...)
+	if err := r.plan.try(); err != nil {
+		return nil, err
 	}
 	return r.plan, nil
 }
