@@ -27,5 +27,5 @@ import (
 	_ "github.com/ctlbench/ctlbench/gym/planar"        // Planar-v0
 	_ "github.com/ctlbench/ctlbench/gym/swingup"       // CartPoleSwingUp-v0
 	_ "github.com/ctlbench/ctlbench/gym/threelink"     // ThreeLink-v0
-	_ "github.com/ctlbench/ctlbench/gym/wrap"          // disturbance and obs_noise, for every task
+	_ "github.com/ctlbench/ctlbench/gym/wrap"          // pixels:ID; disturbance and obs_noise, for every task
 )

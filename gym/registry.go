@@ -52,10 +52,10 @@ func RegisterScheme(scheme string, open func(argument string) (Factory, error)) 
 }
 
 // Open returns the task that a user typed. A scheme such as exec: may start a process.
-func Open(name string) (Factory, error) { return withWrappers(tasks.Open(name)) }
+func Open(name string) (Factory, error) { return withWrappers(withViews(name, tasks.Open)) }
 
 // Registered returns a task of this binary. It starts nothing, so it is safe for names read from a result folder.
-func Registered(name string) (Factory, error) { return withWrappers(tasks.Registered(name)) }
+func Registered(name string) (Factory, error) { return withWrappers(withViews(name, tasks.Registered)) }
 
 // All returns the registered tasks, sorted by name.
 func All() []Factory {

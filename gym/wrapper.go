@@ -3,6 +3,7 @@ package gym
 import (
 	"io"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/ctlbench/ctlbench/settings"
@@ -51,6 +52,26 @@ func RegisterWrapper[S any](w Wrapper[S]) {
 	wrappers.Lock()
 	defer wrappers.Unlock()
 	wrappers.list = append(wrappers.list, w.Around)
+}
+
+// views holds a func(Factory) Factory for each prefix.
+var views sync.Map
+
+// RegisterView makes Open and Registered take a prefix, such as "pixels:", before the name of any task. The view gets
+// that task without the registered wrappers, which go around the task that it returns.
+func RegisterView(prefix string, view func(Factory) Factory) { views.Store(prefix, view) }
+
+func withViews(name string, find func(string) (Factory, error)) (Factory, error) {
+	prefix := name[:strings.Index(name, ":")+1]
+	view, has := views.Load(prefix)
+	if !has {
+		return find(name)
+	}
+	task, err := find(name[len(prefix):])
+	if err != nil {
+		return task, err
+	}
+	return view.(func(Factory) Factory)(task), nil
 }
 
 func withWrappers(task Factory, err error) (Factory, error) {

@@ -7,11 +7,21 @@ import (
 	"github.com/ctlbench/ctlbench/internal/sketch"
 )
 
+const side, link = 240, 54
+
 // Render draws the links, and the height that the tip must pass. Angles grow anticlockwise, as in Gymnasium.
 // With a goal, it also draws the pose that the goal describes.
 func (a *acrobot) Render(goal []float32) (image.Image, error) {
-	const side, link = 240, 54
-	sheet, pivot := sketch.New(side, side), sketch.Point{X: side / 2, Y: side / 2}
+	sheet := sketch.New(side, side)
+	a.draw(sheet, goal)
+	return sheet.RGBA, nil
+}
+
+// Sketch draws the present state for pixels:ID.
+func (a *acrobot) Sketch(sheet *sketch.Sheet) { a.draw(sheet, nil) }
+
+func (a *acrobot) draw(sheet *sketch.Sheet, goal []float32) {
+	pivot := sketch.Point{X: side / 2, Y: side / 2}
 	joints := func(first, second float64) (elbow, tip sketch.Point) {
 		elbow = pivot.Toward(math.Pi-first, link)
 		return elbow, elbow.Toward(math.Pi-first-second, link)
@@ -29,5 +39,4 @@ func (a *acrobot) Render(goal []float32) (image.Image, error) {
 	sheet.Disc(sketch.Body, tip, 5)
 	sheet.Disc(sketch.Ink, pivot, 6)
 	sheet.Disc(sketch.Ink, elbow, 6)
-	return sheet.RGBA, nil
 }

@@ -153,7 +153,7 @@ func (l *line) Probe(obs []float32, cell int) ([][]float32, error) {
 func (l *line) Render(goal []float32) (image.Image, error) {
 	const width, height, border, base, rise, pieces = 360, 160, 20, 120, 100, 80
 	at := func(x, v float64) sketch.Point {
-		return sketch.Point{X: border + x*(width-2*border), Y: base - v*rise}
+		return sketch.Point{X: border + float64(x*(width-2*border)), Y: base - float64(v*rise)}
 	}
 	hill := []sketch.Point{at(1, 0), at(0, 0)}
 	for i := range pieces + 1 {

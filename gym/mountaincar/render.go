@@ -4,6 +4,7 @@ import (
 	"image"
 	"math"
 
+	"github.com/ctlbench/ctlbench/exact"
 	"github.com/ctlbench/ctlbench/internal/sketch"
 )
 
@@ -11,17 +12,30 @@ const width, height, scale = 400, 240, 200 // scale is pixels for a unit of posi
 
 // road returns the point of the road at a position. Its height is Gymnasium's.
 func road(position float64) sketch.Point {
-	return sketch.Point{X: width/2 + (position-(leftEnd+rightEnd)/2)*scale, Y: height - (0.55+0.45*math.Sin(3*position))*scale}
+	return sketch.Point{X: width/2 + float64((position-(leftEnd+rightEnd)/2)*scale), Y: height - float64((0.55+float64(0.45*exact.Sin(float64(3*position))))*scale)}
 }
 
-// Render draws the car on its road, and the flag at the goal's position, or else at the task's own.
-func (c *car) Render(goal []float32) (image.Image, error) {
+// ground is the outline of the hills.
+var ground = func() []sketch.Point {
 	const pieces = 60
-	sheet := sketch.New(width, height)
 	ground := []sketch.Point{{X: road(rightEnd).X, Y: height}, {X: road(leftEnd).X, Y: height}}
 	for i := range pieces + 1 {
 		ground = append(ground, road(leftEnd+(rightEnd-leftEnd)*float64(i)/pieces))
 	}
+	return ground
+}()
+
+// Render draws the car on its road, and the flag at the goal's position, or else at the task's own.
+func (c *car) Render(goal []float32) (image.Image, error) {
+	sheet := sketch.New(width, height)
+	c.draw(sheet, goal)
+	return sheet.RGBA, nil
+}
+
+// Sketch draws the present state for pixels:ID.
+func (c *car) Sketch(sheet *sketch.Sheet) { c.draw(sheet, nil) }
+
+func (c *car) draw(sheet *sketch.Sheet, goal []float32) {
 	sheet.Polygon(sketch.Faint, ground...)
 
 	foot := road(c.GoalPosition)
@@ -32,12 +46,12 @@ func (c *car) Render(goal []float32) (image.Image, error) {
 	sheet.Line(sketch.Goal, foot, top, 2)
 	sheet.Polygon(sketch.Goal, top, top.Toward(0.6*math.Pi, 20), foot.Toward(0, 23))
 
-	up := -math.Atan(1.35 * math.Cos(3*c.position))
+	_, cos := exact.SinCos(float64(3 * c.position))
+	forward := sketch.Point{X: 1, Y: -1.35 * cos}.Unit()
 	at := func(ahead, above float64) sketch.Point {
-		return road(c.position).Toward(up, above).Toward(up+math.Pi/2, ahead)
+		return road(c.position).Plus(above, sketch.Point{X: forward.Y, Y: -forward.X}).Plus(ahead, forward)
 	}
 	sheet.Line(sketch.Body, at(-17, 14), at(17, 14), 14)
 	sheet.Disc(sketch.Ink, at(-10, 5), 5)
 	sheet.Disc(sketch.Ink, at(10, 5), 5)
-	return sheet.RGBA, nil
 }

@@ -1,5 +1,5 @@
 // Package wrap changes what any task shows, and keeps its optional interfaces, which gym.As finds.
-// Importing it gives every task the settings disturbance and obs_noise.
+// Importing it gives every task the settings disturbance and obs_noise, and registers the tasks named pixels:ID.
 package wrap
 
 import (
@@ -23,11 +23,15 @@ type Observation struct {
 	// snapshots. Stream, which is any number that no other wrapper has, keeps it apart from theirs.
 	Random *exact.Rand
 	Stream uint64
+
+	// failure, if not nil, is where Observe and Goal leave an error.
+	failure *error
 }
 
 // Observations returns the task with its observations changed.
-func Observations(env gym.Env, change Observation) gym.Env {
-	spec := env.Spec()
+func Observations(env gym.Env, change Observation) gym.Env { return observe(env, env.Spec(), change) }
+
+func observe(env gym.Env, spec gym.Spec, change Observation) gym.Env {
 	size := spec.Observation.Size()
 	w := &observed{Env: env, change: change, spec: spec, inner: make([]float32, size), innerGoal: make([]float32, size)}
 	w.spec.Observation = change.Space
@@ -67,8 +71,11 @@ func (w *observed) Step(obs, action []float32) (float64, gym.End, error) {
 
 // show takes the error of the call that wrote the inner observation.
 func (w *observed) show(obs []float32, first bool, err error) error {
-	if err == nil {
-		w.change.Observe(obs, w.inner, first)
+	if err != nil {
+		return err
+	}
+	if w.change.Observe(obs, w.inner, first); w.change.failure != nil {
+		err, *w.change.failure = *w.change.failure, nil
 	}
 	return err
 }

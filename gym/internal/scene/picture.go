@@ -37,7 +37,7 @@ func NewPicture(side int) Picture {
 
 // Middle returns the middle of a pixel.
 func (p Picture) Middle(row, column float64) sketch.Point {
-	return sketch.Point{X: (column + 0.5) * float64(p.zoom), Y: (row + 0.5) * float64(p.zoom)}
+	return sketch.Point{X: float64((column + 0.5) * float64(p.zoom)), Y: float64((row + 0.5) * float64(p.zoom))}
 }
 
 // Paint lays ink on the picture, as thickly as each pixel is lit.
@@ -54,7 +54,7 @@ func (p Picture) Paint(ink color.Color, pixels []float32) {
 // RenderPlane draws the ground, the agent's pixels, and a ring round the goal's row and column unless its radius is 0.
 func RenderPlane(ground, agent *Plane, goalRow, goalColumn, radius float64) image.Image {
 	p := NewPicture(Side)
-	if centre, reach := p.Middle(goalRow, goalColumn), radius*float64(p.zoom); reach > 0 {
+	if centre, reach := p.Middle(goalRow, goalColumn), float64(radius*float64(p.zoom)); reach > 0 {
 		p.Disc(sketch.Goal, centre, reach+3)
 		p.Disc(color.White, centre, reach+1)
 	}
