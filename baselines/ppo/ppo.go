@@ -80,7 +80,11 @@ func newAgent(spec gym.Spec, s config, seed uint64) (agents.Agent, error) {
 }
 
 func (a *agent) newNet(inputs, outputs int, outputGain float64) *nn.MLP {
-	net := nn.NewTanhMLP(nets.Sizes(inputs, a.Hidden, a.Layers, outputs)...)
+	newMLP := nn.NewTanhMLP
+	if a.ReLU {
+		newMLP = nn.NewMLP
+	}
+	net := newMLP(nets.Sizes(inputs, a.Hidden, a.Layers, outputs)...)
 	if !a.Orthogonal {
 		net.InitTorch(a.random)
 		return net

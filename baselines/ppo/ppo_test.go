@@ -86,18 +86,22 @@ func TestAnnealingEndsLearning(t *testing.T) {
 	}
 }
 
-func TestWeightsNeedTheScalingThatTheyWereTrainedWith(t *testing.T) {
+func TestWeightsNeedTheScalingAndTheUnitsThatTheyWereTrainedWith(t *testing.T) {
 	weights := learntest.Must(learntest.NewRun("ppo", "", "Acrobot-v1").Agent.(agents.Model).Weights())
-	err := learntest.NewRun("ppo", "standardise=false", "Acrobot-v1").Agent.(agents.Model).LoadWeights(weights)
-	if err == nil || !strings.Contains(err.Error(), "standardise=true") {
-		t.Errorf("the error is %v", err)
+	for change, want := range map[string]string{"standardise=false": "standardise=true", "relu=true": "actor."} {
+		err := learntest.NewRun("ppo", change, "Acrobot-v1").Agent.(agents.Model).LoadWeights(weights)
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("with %s the error is %v", change, err)
+		}
 	}
 }
 
 func TestLearnsCartPole(t *testing.T) {
-	r := learntest.NewRun("ppo", "", "CartPole-v1")
-	if r.Play(50_000); r.Score(5) < 400 {
-		t.Errorf("the mean return is %v", r.Score(5))
+	for _, units := range []string{"relu=false", "relu=true"} {
+		r := learntest.NewRun("ppo", units, "CartPole-v1")
+		if r.Play(50_000); r.Score(5) < 400 {
+			t.Errorf("with %s the mean return is %v", units, r.Score(5))
+		}
 	}
 }
 
@@ -143,7 +147,11 @@ func TestVersionIsPinned(t *testing.T) {
 
 // BenchmarkPPO times a whole run of 303,104 steps, at the size of rl-tools' benchmark.
 func BenchmarkPPO(b *testing.B) {
-	for b.Loop() {
-		learntest.NewRun("ppo", "batch=256 epochs=2 sde_every=0", "Pendulum-v1").Play(303_104)
+	for _, units := range [][2]string{{"tanh", "relu=false"}, {"relu", "relu=true"}} {
+		b.Run(units[0], func(b *testing.B) {
+			for b.Loop() {
+				learntest.NewRun("ppo", "batch=256 epochs=2 sde_every=0 "+units[1], "Pendulum-v1").Play(303_104)
+			}
+		})
 	}
 }

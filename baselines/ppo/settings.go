@@ -9,6 +9,7 @@ import (
 type config struct {
 	Hidden       int     `doc:"units in a hidden layer" min:"1" max:"2048"`
 	Layers       int     `doc:"hidden layers" min:"1" max:"8"`
+	ReLU         bool    `key:"relu" doc:"make the hidden units ReLU, rather than tanh"`
 	Orthogonal   bool    `doc:"start from orthogonal weights, rather than PyTorch's"`
 	LearningRate float64 `doc:"Adam's step size" above:"0" max:"1"`
 	MaxNorm      float64 `doc:"largest norm of a gradient; 0 means no limit" min:"0" max:"1e9"`

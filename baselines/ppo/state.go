@@ -32,7 +32,12 @@ func (a *agent) Restore(snapshot []byte) error {
 }
 
 func (a *agent) model() nets.Named {
-	model := nets.Named{"actor.": a.actor, "critic.": a.critic, "input.": a.inputScaler}
+	// Other names keep the weights of one kind of unit from being loaded into the other.
+	units := ""
+	if a.ReLU {
+		units = "relu_"
+	}
+	model := nets.Named{units + "actor.": a.actor, units + "critic.": a.critic, "input.": a.inputScaler}
 	if g, is := a.distribution.(*gaussian); is {
 		model["log_std"] = g.logStd
 	}

@@ -8,4 +8,4 @@ print("impl: Stable-Baselines3", stable_baselines3.__version__)
 model = stable_baselines3.PPO(
     "MlpPolicy", make_vec_env("Pendulum-v1", n_envs=4), device="cpu", seed=10_000,
     learning_rate=1e-3, gamma=0.9, n_steps=1024, batch_size=256, n_epochs=2)
-report("PPO", lambda: model.learn(303_104))
+report("PPO/tanh", lambda: model.learn(303_104))
