@@ -18,7 +18,7 @@ bench-full bench-paper: bench-%: build
 	$(CTLBENCH) bench --profile $* --out $(WORK) $(ONLY)
 	$(MAKE) publish
 
-# results/ keeps what a reader and the gate need, and not every episode.
+# results/ keeps what a reader and the gate need, and not every episode. The binary is built again, since it carries results/suite.
 publish: build
 	set -e; for from in $(WORK)/$(or $(STUDY),*)/; do \
 		to=results/$$(basename $$from); \
@@ -26,6 +26,7 @@ publish: build
 		cp $$from/manifest.json $$from/runs.csv $$from/summary.* $$to; \
 		cp $$from/figures/*.svg $$from/figures/*.png $$from/figures/*.csv $$to/figures; \
 	done
+	$(MAKE) build
 	$(CTLBENCH) report results --link
 
 gate-runs: build

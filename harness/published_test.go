@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"testing"
 
 	_ "github.com/ctlbench/ctlbench/cli" // the built-in tasks and agents
 	"github.com/ctlbench/ctlbench/harness/internal/compare"
 	"github.com/ctlbench/ctlbench/harness/internal/experiment"
 	"github.com/ctlbench/ctlbench/harness/internal/metric"
+	"github.com/ctlbench/ctlbench/harness/internal/store"
+	"github.com/ctlbench/ctlbench/harness/internal/study"
 	"github.com/ctlbench/ctlbench/harness/record"
 )
 
@@ -76,6 +79,32 @@ func repeatSome(t *testing.T, dir, pattern string, runs int) {
 }
 
 func TestPublishedFirstSuccessRunsRepeat(t *testing.T) { repeatSome(t, "first-success", ".*", 2) }
+
+func TestPublishedSuiteRunsRepeat(t *testing.T) {
+	repeatSome(t, "suite", "(random|random:search|ppo) on .*", 1)
+}
+
+// TestTheBinaryCarriesTheFullSuite fails if the study has changed and was not published again: score would then rank an agent among arms of another protocol.
+func TestTheBinaryCarriesTheFullSuite(t *testing.T) {
+	full, err := study.Open("suite", "full")
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, err := full.Resolve(&study.Flags{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	arms, _ := store.PublishedSuite()
+	if gaps := metric.Gaps(plan.Requests, arms); gaps != nil || len(arms) != len(plan.Jobs) {
+		t.Fatalf("%d arms on tasks are published, and the study has %d: %v", len(arms), len(plan.Jobs), metric.GapNotes(gaps))
+	}
+	for _, job := range plan.Jobs {
+		a := arms[slices.IndexFunc(arms, func(a *metric.Arm) bool { return a.Name() == job.Name() })]
+		if differences := a.Entry.Differences(&job.Entry); differences != nil || a.Columns["return_after"] == nil {
+			t.Errorf("%s is published without returns, or with differences: %v", job.Name(), differences)
+		}
+	}
+}
 
 // TestPublishedImageRunsRepeat takes arms whose runs last seconds. make stress takes them all.
 func TestPublishedImageRunsRepeat(t *testing.T) {
