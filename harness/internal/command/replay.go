@@ -98,7 +98,7 @@ func (r *replayCommand) Run(c *console) error {
 }
 
 func asCommand(name string) string {
-	if strings.HasPrefix(name, "exec:") {
+	if strings.HasPrefix(strings.TrimPrefix(name, "pixels:"), "exec:") {
 		return name
 	}
 	return ""
