@@ -17,11 +17,11 @@ const small = "hidden=12 rollout=70 batch=16 epochs=2 "
 
 // variants cover each distribution, and each kind of scaling and schedule.
 var variants = []struct{ task, changes, hash string }{
-	{"CartPole-v1", "anneal_steps=1500", "51c6694d00a93e7b"},
-	{"MountainCar-v0", "entropy_weight=0.01", "5c1abd4cc3327c39"},
-	{"Acrobot-v1", "", "1f7762697d45a94a"},
-	{"Pendulum-v1", "sde_every=0", "07e5bc1531761c91"},
-	{"MountainCarContinuous-v0", "", "3cc8d234fd1e6e07"},
+	{"CartPole-v1", "anneal_steps=1500", "60c99be0f5c175e0"},
+	{"MountainCar-v0", "entropy_weight=0.01", "a9e158551a9d32c6"},
+	{"Acrobot-v1", "", "dc83820e79f602c4"},
+	{"Pendulum-v1", "sde_every=0", "6cfb6bf5caa5a9e1"},
+	{"MountainCarContinuous-v0", "", "6b310394891541ea"},
 }
 
 func TestARoundEqualsStableBaselines(t *testing.T) {
@@ -88,7 +88,7 @@ func TestAnnealingEndsLearning(t *testing.T) {
 
 func TestWeightsNeedTheScalingAndTheUnitsThatTheyWereTrainedWith(t *testing.T) {
 	weights := learntest.Must(learntest.NewRun("ppo", "", "Acrobot-v1").Agent.(agents.Model).Weights())
-	for change, want := range map[string]string{"standardise=false": "standardise=true", "relu=true": "actor."} {
+	for change, want := range map[string]string{"standardise=false": "standardise=true", "relu=true": "relu_"} {
 		err := learntest.NewRun("ppo", change, "Acrobot-v1").Agent.(agents.Model).LoadWeights(weights)
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("with %s the error is %v", change, err)
