@@ -19,11 +19,13 @@ type Figure = chart.Figure
 // All returns the figures of the results in reading order. The study is summary.New of the same results.
 func All(_ *record.Results, study *summary.Study) (all []*Figure) {
 	for _, part := range study.Parts() {
-		if part.Report.Figures == nil {
+		leading, others := gridFigures(part)
+		if all = append(all, leading...); part.Report.Figures == nil {
 			all = append(all, metricFigures(part)...)
 		} else {
 			all = append(all, part.Report.Figures(part.Study)...)
 		}
+		all = append(all, others...)
 	}
 	for _, f := range all {
 		f.Caption = strings.Join(slices.Concat([]string{f.Caption}, metric.TaskNotes(chart.ArmsOf(f)), metric.GapNotes(study.Gaps)), " ")
@@ -37,16 +39,26 @@ func metricFigures(part summary.Part) []*Figure {
 	for _, t := range part.Tasks() {
 		for _, m := range part.Compared() {
 			plan.Add(func() *chart.Sheet {
-				label, caption := m.Name, "Means with 95% intervals. "
+				label, caption := describe(m, t.Arms)
 				if m.Kind == metric.Wait {
-					label, caption = string(m.Unit), "Kaplan-Meier medians with 95% intervals; one that lies past the end of the runs is left to the data. "
-				} else if present.CommonWindow(m, t.Arms) == "" {
-					caption += "The arms' values do not all cover the same part of training. "
+					caption += " A median that lies past the end of the runs is left to the data."
 				}
-				return t.ByArm(part.Name+"-"+m.Name, m.Title, caption+m.FailedNote(),
+				return t.ByArm(part.Name+"-"+m.Name, m.Title, caption,
 					chart.Measure{Key: m.Name, Axis: chart.Axis{Label: label}, Better: m.Better, Of: present.Estimates(m, t.Arms)})
 			})
 		}
 	}
 	return plan.Make()
+}
+
+// describe returns the label of an axis for present.Estimates, and how they were made.
+func describe(m *metric.Metric, arms []*metric.Arm) (label, caption string) {
+	switch window := present.CommonWindow(m, arms); {
+	case m.Kind == metric.Wait:
+		return string(m.Unit), "Kaplan-Meier medians with 95% intervals. " + m.FailedNote()
+	case window == "":
+		return m.Name, "Means with 95% intervals. The arms' values do not all cover the same part of training. " + m.FailedNote()
+	default:
+		return m.Name, "Means (" + window + ") with 95% intervals. " + m.FailedNote()
+	}
 }

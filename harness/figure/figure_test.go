@@ -25,9 +25,11 @@ func drawn(series ...record.Series) (kinds []string, byKind map[string]*Figure) 
 	return drawnFrom(synthetic.Results(series...))
 }
 
+func allOf(results *record.Results) []*Figure { return All(results, summary.New(results)) }
+
 func drawnFrom(results *record.Results) (kinds []string, byKind map[string]*Figure) {
 	byKind = map[string]*Figure{}
-	for _, f := range All(results, summary.New(results)) {
+	for _, f := range allOf(results) {
 		kinds, byKind[f.Data.Name] = append(kinds, f.Data.Name), f
 	}
 	return kinds, byKind
@@ -168,7 +170,7 @@ func TestArmsAreRankedUnlessNumbered(t *testing.T) {
 
 func TestUsersTextStaysTextInEveryFormat(t *testing.T) {
 	_, byKind := drawn(follower("<text >50%_$x\x00"), follower("=1+1 日本"), follower(strings.Repeat("long ", 500)))
-	if !slices.Contains(texts(t, byKind["arms"]), "<text >50%_$x  (n = 2)") || !slices.Contains(column(t, byKind["arms"], "arm"), "'=1+1 日本") {
+	if !slices.Contains(texts(t, byKind["training"]), "<text >50%_$x  (n = 2)") || !slices.Contains(column(t, byKind["arms"], "arm"), "'=1+1 日本") {
 		t.Error("a label was altered, or left a formula")
 	}
 	for _, f := range byKind {

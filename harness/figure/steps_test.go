@@ -82,7 +82,7 @@ func TestCaptionsNameChangedTasksAndMissingRuns(t *testing.T) {
 func TestMetricsAreDrawnWithoutFiguresOfTheirOwn(t *testing.T) {
 	part := summary.New(synthetic.Results(synthetic.Series("a", 5, 4, 9))).Parts()[0]
 	figures := metricFigures(part)
-	if len(figures) < 2 || !slices.Equal(column(t, figures[0], "first_success"), []string{"4"}) || !slices.Contains(texts(t, figures[0]), "a (n = 5)") {
+	if len(figures) < 2 || !slices.Equal(column(t, figures[0], "first_success"), []string{"4"}) || !strings.Contains(figures[0].Caption, "n = 5") {
 		t.Errorf("there are %d figures, and the first should show a median of 4", len(figures))
 	}
 }

@@ -26,12 +26,14 @@ type digest struct {
 	Study  record.Study `json:"study"`
 	Runs   int          `json:"runs"`
 	Failed int          `json:"failed"`
+	// Agents counts the different agents among the arms.
+	Agents int `json:"agents,omitempty"`
 	// Seeds is the arms' n, as in "20 to 245".
 	Seeds        string               `json:"seeds"`
 	Findings     []present.Finding    `json:"findings"`
 	Warnings     []string             `json:"warnings,omitempty"`
 	Failures     *shownTable          `json:"failures,omitempty"`
-	Tables       []shownTable         `json:"tables"`
+	Tables       []*shownTable        `json:"tables"`
 	Figures      []shownFigure        `json:"figures"`
 	Measurements []claims.Measurement `json:"measurements,omitempty"`
 }
@@ -43,9 +45,9 @@ func newDigest(results *record.Results, study *summary.Study, tables []table.Tab
 	for _, a := range study.Arms {
 		d.Runs, d.Failed, sizes = d.Runs+len(a.Rows), d.Failed+a.Failed(), append(sizes, len(a.Rows))
 	}
-	d.Seeds = spread(sizes)
+	d.Seeds, d.Agents = spread(sizes), len(present.Names(study.Arms, func(a *metric.Arm) string { return a.Entry.Agent.Name }))
 	for _, t := range append(slices.Clone(tables), arms(study)) {
-		d.Tables = append(d.Tables, show(t))
+		d.Tables = append(d.Tables, new(show(t)))
 	}
 	if d.Failed > 0 {
 		d.Failures = new(show(failures(results)))
@@ -69,8 +71,14 @@ func readDigest(dir string) (*digest, error) {
 		return nil, fmt.Errorf("%s is damaged: %w", path, err)
 	case d.Format < 1:
 		return nil, fmt.Errorf("%s is not from a ctlbench report", path)
+	case slices.ContainsFunc(d.Tables, isRagged) || d.Failures != nil && isRagged(d.Failures):
+		return nil, fmt.Errorf("%s is damaged: a table's rows do not match its columns", path)
 	}
 	return &d, nil
+}
+
+func isRagged(t *shownTable) bool {
+	return t == nil || slices.ContainsFunc(t.Rows, func(row []string) bool { return len(row) == 0 || len(row) != len(t.Columns) })
 }
 
 // spread returns "20", or "20 to 245".

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ctlbench/ctlbench/harness/figure"
+	"github.com/ctlbench/ctlbench/harness/internal/chart"
 	"github.com/ctlbench/ctlbench/harness/internal/table"
 	"github.com/ctlbench/ctlbench/internal/files"
 )
@@ -33,6 +34,12 @@ type shownFigure struct {
 	Width   float64 `json:"width"` // in points
 	Height  float64 `json:"height"`
 	PDF     bool    `json:"pdf,omitempty"`
+	// Untitled says that the picture leaves its title to the caption.
+	Untitled bool `json:"untitled,omitempty"`
+	// Sentence and Headline are the figure's own. Arms are those of its layers, in order.
+	Sentence string   `json:"sentence,omitempty"`
+	Headline int      `json:"headline,omitempty"`
+	Arms     []string `json:"arms,omitempty"`
 }
 
 type rendering struct {
@@ -66,8 +73,12 @@ func render(figures []*figure.Figure, pdf bool) ([][]*rendering, error) {
 }
 
 // writeFigures replaces the report's own files in dir.
-func writeFigures(dir string, figures []*figure.Figure, pdf bool) ([]shownFigure, error) {
-	rendered, err := render(figures, pdf)
+func writeFigures(dir string, figures []*figure.Figure, opts Options) ([]shownFigure, error) {
+	columns := make([]int, len(figures))
+	for i := 0; opts.Columns > 0 && i < len(figures); i++ {
+		columns[i] = chart.FitPaper(figures[i], opts.Columns)
+	}
+	rendered, err := render(figures, opts.PDF)
 	if err != nil {
 		return nil, err
 	}
@@ -77,14 +88,23 @@ func writeFigures(dir string, figures []*figure.Figure, pdf bool) ([]shownFigure
 	}
 	shown, contents, fresh := make([]shownFigure, len(figures)), map[string][]byte{}, ledger{}
 	for i, f := range figures {
-		name := f.Name
-		for n := 2; slices.ContainsFunc(rendered[i], func(r *rendering) bool { return old.blocks(dir, name+r.extension, r.content.Bytes()) }); n++ {
-			name = fmt.Sprint(f.Name, "-", n)
+		name, own := f.Name, map[string][]byte{}
+		for n := 2; ; n++ {
+			for _, r := range rendered[i] {
+				own[name+r.extension] = r.content.Bytes()
+			}
+			if columns[i] > 0 {
+				own[name+".tex"] = []byte(table.LaTeXFigure(name, f.Title+". "+f.Caption, columns[i]))
+			}
+			if !slices.ContainsFunc(slices.Collect(maps.Keys(own)), func(file string) bool { return old.blocks(dir, file, own[file]) }) {
+				break
+			}
+			name, own = fmt.Sprint(f.Name, "-", n), map[string][]byte{}
 		}
-		for _, r := range rendered[i] {
-			contents[name+r.extension], fresh[entryOf(name+r.extension, r.content.Bytes())] = r.content.Bytes(), true
+		for file, content := range own {
+			contents[file], fresh[entryOf(file, content)] = content, true
 		}
-		shown[i] = shownFigure{Name: name, Title: f.Title, Caption: f.Caption, PDF: pdf}
+		shown[i] = shownFigure{Name: name, Title: f.Title, Caption: f.Caption, PDF: opts.PDF, Untitled: columns[i] > 0, Sentence: f.Sentence, Headline: f.Headline, Arms: f.Arms()}
 		shown[i].Width, shown[i].Height = f.Size()
 	}
 	// The ledger lists both the old files and the new while they change, in case the process is killed.

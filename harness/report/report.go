@@ -42,6 +42,8 @@ type Options struct {
 	PDF bool
 	// Link makes the page refer to the files in figures/ instead of holding copies.
 	Link bool
+	// Columns, if 1 or 2, lays the figures out for that many columns of a paper, and adds a PDF and a LaTeX float of each.
+	Columns int
 	// Summary, if not nil, is summary.New of the results, which is then not computed again.
 	Summary *summary.Study
 }
@@ -49,6 +51,10 @@ type Options struct {
 // Study writes summary.json, summary.csv, figures/ and report.html into a result folder.
 // It removes the figures of an earlier report, and never replaces a file that it did not write.
 func Study(dir string, results *record.Results, opts Options) error {
+	if opts.Columns < 0 || opts.Columns > 2 {
+		return fmt.Errorf("a figure spans 1 or 2 columns, not %d", opts.Columns)
+	}
+	opts.PDF = opts.PDF || opts.Columns > 0
 	if err := mayReplace(dir, PageFile, SummaryFile, TablesFile); err != nil {
 		return err
 	}
@@ -56,7 +62,7 @@ func Study(dir string, results *record.Results, opts Options) error {
 	if study == nil {
 		study = summary.New(results)
 	}
-	figures, err := writeFigures(filepath.Join(dir, FiguresDir), figure.All(results, study), opts.PDF)
+	figures, err := writeFigures(filepath.Join(dir, FiguresDir), figure.All(results, study), opts)
 	if err != nil {
 		return err
 	}
@@ -72,7 +78,7 @@ func Study(dir string, results *record.Results, opts Options) error {
 	if err != nil {
 		return err
 	}
-	return writePage(dir, []section{{digest: digest, dir: dir}}, opts.Link)
+	return writePage(dir, []*section{{digest: digest, dir: dir}}, opts.Link)
 }
 
 // Combine writes root/report.html from what Study left in the folders. The page holds its figures and their data.
@@ -88,13 +94,13 @@ func combine(root string, dirs []string, link bool) error {
 	if err := mayReplace(root, PageFile); err != nil {
 		return err
 	}
-	sections := make([]section, len(dirs))
+	sections := make([]*section, len(dirs))
 	for i, dir := range dirs {
 		digest, err := readDigest(dir)
 		if err != nil {
 			return err
 		}
-		sections[i] = section{digest: digest, dir: dir}
+		sections[i] = &section{digest: digest, dir: dir}
 	}
 	return writePage(root, sections, link)
 }

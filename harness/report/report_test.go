@@ -76,7 +76,7 @@ func TestPageShowsWhatHappenedAndLoadsNothing(t *testing.T) {
 	must(t, Study(dir, results, Options{}))
 	page := read(t, dir, PageFile)
 	wantAll(t, page, "&lt;b&gt;50%_$x", "1 of 5 runs failed", "<td>3<td>panic: &lt;script&gt;", "quick profile", "It leaves out much.", "a damaged record", "n = 5", "data:text/csv")
-	if found := regexp.MustCompile(`<b>50|<script|ZgotmplZ|https?:|src="[^d]|id="claims"`).FindString(page); found != "" {
+	if found := regexp.MustCompile(`<b>50|panic: <script|ZgotmplZ|https?:|src="[^d]|id="claims"`).FindString(page); found != "" {
 		t.Errorf("the page has %q", found)
 	}
 	// Four runs at 500 over episodes 21 to 30, and the failed one at 0.
@@ -160,6 +160,7 @@ func TestCombineRefusesBadSummaries(t *testing.T) {
 		`{"ctlbench_summary": 1, "runs"`:          "damaged",
 		`{"ctlbench_summary": 2, "runs": "many"}`: "newer",
 		`{}`: "not from",
+		`{"ctlbench_summary": 1, "tables": [{"rows": [["a"]]}]}`:          "damaged",
 		`{"ctlbench_summary": 1, "figures": [{"name": "../../outside"}]}`: "cannot be read",
 	} {
 		write(t, content, dir, SummaryFile)
@@ -172,10 +173,54 @@ func TestControlAndExplorationLeadWithFindings(t *testing.T) {
 	must(t, Study(dir, synthetic.Results(synthetic.Control("<b>50%_$x", "plane", 5, 0.7, 2),
 		synthetic.Exploration("explore:adversarial", "Corridor-v0", 5, 5000, 0.4), synthetic.Exploration("explore:uniform", "Corridor-v0", 5, 5000, 0.5)), Options{Link: true}))
 	page := read(t, dir, PageFile)
-	findings, _, _ := strings.Cut(page, "</dl>")
-	wantAll(t, findings, "&lt;b&gt;50%_$x<span><b>70.0%</b>", "from 5000 transitions", "explore:uniform<span><b>50.0%</b>",
-		"beat uniform actions?", "<b>no, it is worse</b> <i>-10.0 points [-12.8, -7.2]</i>")
+	top, rest, _ := strings.Cut(page, "<nav")
+	wantAll(t, top, "<b>70.0%</b>", "from 5000 transitions", `src="figures/`)
+	wantAll(t, rest, "<b>50.0%</b>", "beat uniform actions?", "no, it is worse. <b>-10.0 points [-12.8, -7.2]</b>")
 	if found := regexp.MustCompile(`<b>50%_|(?i)first.success|before solve`).FindString(page); found != "" {
 		t.Errorf("the page has %q", found)
+	}
+}
+
+var images = regexp.MustCompile(`<img src="([^"]*)-cartpole`)
+
+// firstScreen returns the figures before the contents, without their task and hash.
+func firstScreen(t *testing.T, dir string) (names []string) {
+	t.Helper()
+	top, _, _ := strings.Cut(read(t, dir, PageFile), "<nav")
+	for _, match := range images.FindAllStringSubmatch(top, -1) {
+		names = append(names, match[1])
+	}
+	if strings.Count(top, `class="sentence"`) != len(names) {
+		t.Errorf("a figure of %q lacks its sentence", names)
+	}
+	return names
+}
+
+func follower(label string) record.Series {
+	return synthetic.WithTransfer(synthetic.Series(label, 2, 10, 20), func(float64) (int, float64) { return 700, 0.25 })
+}
+
+func TestHeadlinesComeFromTheBroadestStudies(t *testing.T) {
+	root := t.TempDir()
+	followers := synthetic.Results(follower("a"), follower("b"))
+	followers.Requests = []record.Request{{Arm: "b"}, {Arm: "a"}}
+	var dirs []string
+	for name, results := range map[string]*record.Results{
+		"many-runs":   synthetic.Results(synthetic.Series("a", 30, 5, 9)),
+		"many-agents": synthetic.Results(synthetic.Series("a", 2, 5, 9), synthetic.Series("b", 2, 5, 9)),
+		"moving":      followers,
+		"control":     synthetic.Results(synthetic.Control("a", "plane", 1, 0.7, 2)),
+	} {
+		dirs = append(dirs, filepath.Join(root, name))
+		must(t, Study(filepath.Join(root, name), results, Options{Link: true}))
+	}
+	must(t, CombineLinked(root, dirs))
+	for dir, want := range map[string][]string{
+		".":      {"many-agents/figures/first-success", "moving/figures/transfer-b"},
+		"moving": {"figures/transfer-b"},
+	} {
+		if got := firstScreen(t, filepath.Join(root, dir)); !slices.Equal(got, want) {
+			t.Errorf("%s leads with %q, want %q", dir, got, want)
+		}
 	}
 }

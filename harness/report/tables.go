@@ -32,6 +32,7 @@ type shownColumn struct {
 
 func show(t table.Table) shownTable {
 	t = t.Shown()
+	t = t.Lifted(func(column int) bool { return column > 0 && t.Columns[column].Title == "task" })
 	shown := shownTable{Name: t.Name, Title: t.Title, Notes: slices.Clone(t.Notes)}
 	for _, c := range t.Columns {
 		shown.Columns = append(shown.Columns, shownColumn{c.Title, c.Kind != table.Words})
@@ -43,24 +44,14 @@ func show(t table.Table) shownTable {
 		}
 		shown.Rows = append(shown.Rows, texts)
 	}
-	shown.liftTask()
 	if len(t.Rows) > maxRows {
 		shown.Notes = append(shown.Notes, fmt.Sprintf("These are the first %d of %d rows. The folder's CSV files have the rest.", maxRows, len(t.Rows)))
 	}
 	return shown
 }
 
-// liftTask moves a task that all rows share into a note, which leaves a phone room for the numbers.
-func (t *shownTable) liftTask() {
-	at := slices.Index(t.Columns, shownColumn{Title: "task"})
-	if at < 0 || len(t.Rows) == 0 || slices.ContainsFunc(t.Rows, func(row []string) bool { return row[at] != t.Rows[0][at] }) {
-		return
-	}
-	t.Notes, t.Columns = slices.Insert(t.Notes, 0, "Task: "+t.Rows[0][at]+"."), slices.Delete(t.Columns, at, at+1)
-	for i, row := range t.Rows {
-		t.Rows[i] = slices.Delete(row, at, at+1)
-	}
-}
+// Heading is its entry in the contents.
+func (t *shownTable) Heading() string { return table.Table{Title: t.Title}.Heading() }
 
 func titled(titles ...string) (columns []table.Column) {
 	for _, title := range titles {

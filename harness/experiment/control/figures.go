@@ -37,7 +37,11 @@ func byArm(t scoring.Task) *chart.Sheet {
 	if len(ceilings) > 0 {
 		caption += " The other dotted lines are the ceiling: planning on the true model."
 	}
-	return t.ByArm("control", "Control", caption, t.Measures(ceilings)...)
+	f := t.ByArm("control", "Control", caption, t.Measures(ceilings)...)
+	if f != nil {
+		f.Sentence = "How much of the time each arm keeps the system in the goal, and how well its learned model predicts."
+	}
+	return f
 }
 
 // errorsAhead draws the prediction error against the number of steps ahead.

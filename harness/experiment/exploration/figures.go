@@ -67,8 +67,11 @@ func coverageCurves(tasks []scoring.Task) *chart.Sheet {
 				f.AddRow(a.Label, a.Env, share.N, steps, inDataset(a, steps).Value, share)
 				curves[j], end = append(curves[j], chart.Mean{At: float64(steps), Estimate: chart.Percent(share)}), max(end, float64(steps))
 			}
-			if family := present.Family(a); !listed[family] {
-				f.Legend, listed[family] = append(f.Legend, chart.LineKey(family, t.Pen(a))), true
+			if family, pen := present.Family(a), t.Pen(a); !listed[family] {
+				if family != a.Label {
+					pen.Color = chart.Plain(pen.Color)
+				}
+				f.Legend, listed[family] = append(f.Legend, chart.CurveKey(family, pen)), true
 			}
 		}
 		p.X.Log = end > usualSteps
@@ -77,6 +80,7 @@ func coverageCurves(tasks []scoring.Task) *chart.Sheet {
 			f.Panels = append(f.Panels, p)
 		}
 	}
+	f.Sentence = "How much of a task each way of exploring has seen after so many steps. The higher a line, the more it has seen."
 	f.Caption = fmt.Sprintf("Mean share of the reachable cells visited so far (%s). The 95%% intervals are in the data, and drawn for up to %d arms from %d runs up. "+
 		"A line ends with its arm's budget, past the end of some runs it is the mean of the longer ones, and a failed run covers nothing. The dotted line is at %g%%.",
 		chart.Seeds(all), maxBands, chart.MinBandRuns, 100*record.CoveredShare)

@@ -1,10 +1,8 @@
 package learning
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/ctlbench/ctlbench/harness/internal/chart"
 	"github.com/ctlbench/ctlbench/harness/internal/metric"
@@ -28,10 +26,11 @@ func sensitivity(t chart.Task, base string) *chart.Sheet {
 		y.Include(0, means[a].Value, means[a].Low, means[a].High)
 	}
 	varied := func(a *metric.Arm) string { return a.Entry.Sweep.Varied }
-	keys, ink := slices.DeleteFunc(present.Names(arms, varied), func(key string) bool { return key == "" }), t.Pen(arms[0]).Color
+	keys, ink := slices.DeleteFunc(present.Names(arms, varied), func(key string) bool { return key == "" }), chart.Plain(t.Pen(arms[0]).Color)
 	unchanged, changed := chart.RingKey("unchanged", ink), chart.DotKey("one setting changed", ink)
 	f := chart.NewSheet(arms, "sensitivity", []string{base, t.Name}, fmt.Sprintf("Sensitivity of %s on %s", base, t.Name),
 		chart.Words("arm"), chart.Words("env"), chart.Words("key"), chart.Words("value"), chart.Numbers("n"), chart.Numbers("failed"), chart.Estimates("mean_return"))
+	f.Sentence = fmt.Sprintf("How the return of %s changes with one setting at a time. Where a line is flat, the setting matters little.", base)
 	f.Caption = fmt.Sprintf("Mean return over %s with its 95%% interval, as one setting changes at a time (%s). Values are evenly spaced.", window, chart.Seeds(arms))
 	switch f.RowHeight, f.Columns, f.Legend = 125, min(len(keys), 4), []chart.Key{unchanged, changed}; len(keys) {
 	case 1:
@@ -46,7 +45,7 @@ func sensitivity(t chart.Task, base string) *chart.Sheet {
 		}
 		value := func(a *metric.Arm) string { return a.Entry.Sweep.Values[key] }
 		along := present.Those(arms, func(a *metric.Arm) bool { return varied(a) == key || varied(a) == "" })
-		slices.SortStableFunc(along, func(a, b *metric.Arm) int { return compareValues(value(a), value(b)) })
+		slices.SortStableFunc(along, func(a, b *metric.Arm) int { return present.CompareValues(value(a), value(b)) })
 		var line []chart.Point
 		for x, a := range along {
 			line, p.X.Names = append(line, chart.XY(float64(x), means[a].Value)), append(p.X.Names, value(a))
@@ -62,11 +61,4 @@ func sensitivity(t chart.Task, base string) *chart.Sheet {
 		}
 	}
 	return f
-}
-
-// compareValues orders numbers by size, and other values as text.
-func compareValues(a, b string) int {
-	x, _ := strconv.ParseFloat(a, 64)
-	y, _ := strconv.ParseFloat(b, 64)
-	return cmp.Or(cmp.Compare(x, y), cmp.Compare(a, b))
 }

@@ -95,6 +95,7 @@ func (c clock) successCurves(t chart.Task) *chart.Sheet {
 		bands, intervals = true, "Bands are 95% intervals."
 	}
 	f.Legend = t.Curves(p, curves, bands)
+	f.Headline, f.Sentence = 2, fmt.Sprintf("How many %s each agent needs for its first success. The further left a line rises, the sooner its runs succeed.", c.wait.Unit)
 	f.Caption = fmt.Sprintf("Share of the runs that have had a successful episode (rule: %s), by Kaplan-Meier. A line ends with its arm's budget, "+
 		"and a failed run never succeeds. %s", t.Arms[0].Entry.Spec.Success, intervals)
 	if cut {

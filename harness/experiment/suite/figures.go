@@ -52,7 +52,7 @@ func figures(study *present.Study) []*chart.Figure {
 
 // group returns the entrants as arms of one task, each with all its runs.
 func (d drawing) group(entrants []*entrant) chart.Task {
-	t := chart.Task{Name: d.subject(), Pens: map[*metric.Arm]draw.LineStyle{}}
+	t := chart.Task{Name: d.subject(), Pens: map[*metric.Arm]draw.LineStyle{}, Remarks: map[*metric.Arm]string{}}
 	for _, e := range entrants {
 		a := e.rows()
 		t.Arms, t.Pens[a] = append(t.Arms, a), d.pens[e.label]
@@ -80,11 +80,15 @@ func (d drawing) intervals() *chart.Sheet {
 	}
 	for i, e := range d.entrants {
 		if len(e.arms) < len(d.tasks) {
-			t.Arms[i].Label += fmt.Sprintf(", on %d tasks", len(e.arms))
+			t.Remarks[t.Arms[i]] = fmt.Sprintf(", on %d tasks", len(e.arms))
 		}
 	}
 	caption := append([]string{"Interquartile means over the n runs on all tasks, with 95% intervals from a bootstrap stratified by task.", d.successScale(), d.returnScale()}, d.caveats()...)
-	return t.ByArm("ranking", "Ranking", strings.Join(caption, " "), measures...)
+	s := t.ByArm("ranking", "Ranking", strings.Join(caption, " "), measures...)
+	if s != nil {
+		s.Headline, s.Sentence = 1, "How the agents rank over all tasks: by how soon they first succeed, and by the return that they reach. Further right is better."
+	}
+	return s
 }
 
 // profiles draws rliable's run-score distributions.

@@ -30,8 +30,13 @@ func figures(study *present.Study) []*chart.Figure {
 			grids = slices.SortedStableFunc(slices.Values(t.Arms), func(a, b *metric.Arm) int { return cmp.Compare(meanHolds[b].Value, meanHolds[a].Value) })
 			grids, examples = grids[:min(len(grids), maxGrids)], grids[:1]
 		}
+		// The arm that the study names first is taken as its subject, however it did.
+		subject := study.First(t.Arms)
+		if subject != nil && !slices.Contains(grids, subject) {
+			grids = append(slices.Clone(grids), subject)
+		}
 		for _, a := range grids {
-			plan.Add(func() *chart.Sheet { return gridFigure(a) })
+			plan.Add(func() *chart.Sheet { return gridFigure(a, a == subject) })
 		}
 		for _, a := range examples {
 			plan.Add(func() *chart.Sheet { return trajectories(a, t.Pen(a).Color) })
@@ -55,7 +60,7 @@ func byArm(t chart.Task) *chart.Sheet {
 }
 
 // gridFigure is the paper's Fig. 4, with the tracking error beside it.
-func gridFigure(a *metric.Arm) *chart.Sheet {
+func gridFigure(a *metric.Arm, isMain bool) *chart.Sheet {
 	grid := a.Entry.Transfer
 	axis := func(label string, values []float64) chart.Axis {
 		axis := chart.Axis{Label: label}
@@ -64,16 +69,20 @@ func gridFigure(a *metric.Arm) *chart.Sheet {
 		}
 		return axis
 	}
-	x, y, contour := axis("Period (steps)", grid.Periods), axis("Amplitude", grid.Amplitudes), chart.Solid(chart.RGB(0xe8173d), 1.8)
+	x, y := axis("Period (steps)", grid.Periods), axis("Amplitude", grid.Amplitudes)
 	f := chart.NewArmSheet(a, "transfer", a.Label+" following a moving target", chart.Words("arm"), chart.Words("env"), chart.Numbers("amplitude"), chart.Numbers("period"),
 		chart.Numbers("n"), chart.Estimates(hold.Name), chart.Estimates(trackingError.Name), chart.Words("unreachable"))
 	f.RowHeight, f.Columns, f.Panels = 185, 2, []*chart.Panel{
 		{Title: "Hold time", X: x, Y: y, Bar: chart.NewScale("Mean hold (steps)", 0, float64(grid.Steps), false)},
 		{Title: "Tracking error", X: x, Y: y, Bar: chart.NewScale("Error / that of standing still", 0, 1.2, true)}}
-	f.Legend = []chart.Key{chart.LineKey("held a period or more", contour), chart.PatchKey("no run holds a period", chart.BlankInk), chart.CrossKey("no controller can follow", color.Black)}
+	f.Legend = []chart.Key{chart.LineKey("held a period or more", chart.OutlinePen), chart.PatchKey("no run holds a period", chart.BlankInk), chart.CrossKey("no controller can follow", color.Black)}
 	f.Caption = fmt.Sprintf("After %d training episodes the frozen policy follows a sine for at most %d steps (n = %d, trials a cell: %d). "+
 		"An agent that ignores the target holds longest, so the tracking error is beside the hold. Both are means over runs. An early fall would flatter the error, "+
 		"so that of a run that does not hold for a period is at least 1, and a cell is blank if no run does. Errors from 1.2 up share one colour.", grid.After, grid.Steps, len(a.Runs), grid.Trials)
+	if isMain {
+		f.Headline, f.Sentence = 3, fmt.Sprintf("Whether %s, trained with its target at rest, survives a change of goal: "+
+			"how long it lasts when the target moves, and how closely it follows. Bright is good.", a.Label)
+	}
 
 	byRun, inside := make([][]cell, len(a.Runs)), map[chart.Point]bool{}
 	for i := range byRun {
@@ -94,17 +103,15 @@ func gridFigure(a *metric.Arm) *chart.Sheet {
 		inside[at] = held.Value >= target.period
 		for j, value := range []float64{held.Value, tracking.Value} {
 			p := f.Panels[j]
-			if p.Cell(p.Bar.Colour(value), at); chart.Finite(value) && len(grid.Periods) <= 7 && len(grid.Amplitudes) <= 12 {
-				p.Text(p.Bar.Contrast(value), at, fmt.Sprintf([]string{"%.0f", "%.2f"}[j], value))
+			if p.Cell(p.Bar.Colour(value), at); chart.Finite(value) {
+				p.CellText(p.Bar.Contrast(value), at, fmt.Sprintf([]string{"%.0f", "%.2f"}[j], value))
 			}
 			if target.unreachable {
 				p.Symbol(chart.CrossKey("", p.Bar.Contrast(value)), chart.XY(at.X+0.31, at.Y+0.29))
 			}
 		}
 	}
-	// The white line under the contour keeps it visible on every colour.
-	f.Panels[0].Outline(chart.Solid(color.White, 3.2), inside, len(grid.Periods), len(grid.Amplitudes))
-	f.Panels[0].Outline(contour, inside, len(grid.Periods), len(grid.Amplitudes))
+	f.Panels[0].Outline(inside, len(grid.Periods), len(grid.Amplitudes))
 	return f
 }
 

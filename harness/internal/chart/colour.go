@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/ctlbench/ctlbench/harness/internal/metric"
 )
 
 // RGB returns an opaque colour.
@@ -15,11 +17,36 @@ func RGB(hex uint32) color.NRGBA {
 	return color.NRGBA{uint8(hex >> 16), uint8(hex >> 8), uint8(hex), 0xff}
 }
 
+// armInk is a colour that names an arm. What is drawn with it disappears when a reader hides that arm.
+type armInk struct {
+	color.Color
+	arm string
+}
+
+// Tie returns a colour for marks that belong to one arm.
+func Tie(a *metric.Arm, ink color.Color) color.Color { return armInk{Plain(ink), a.Label} }
+
+// Plain returns a colour without its tie to an arm, for a mark that several arms share.
+func Plain(ink color.Color) color.Color {
+	if own, is := ink.(armInk); is {
+		return own.Color
+	}
+	return ink
+}
+
+// tied returns a colour with the tie that another has to an arm, if any.
+func tied(ink, like color.Color) color.Color {
+	if own, is := like.(armInk); is {
+		return armInk{ink, own.arm}
+	}
+	return ink
+}
+
 // Faded returns a colour with an opacity from 0 to 1.
 func Faded(ink color.Color, opacity float64) color.Color {
-	c := color.NRGBAModel.Convert(ink).(color.NRGBA)
+	c := color.NRGBAModel.Convert(Plain(ink)).(color.NRGBA)
 	c.A = uint8(255 * opacity)
-	return c
+	return tied(c, ink)
 }
 
 // The colours of figures that show no arms apart, and of a cell that has no value.

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"image/color"
 	"slices"
 
 	"github.com/ctlbench/ctlbench/harness/internal/stats"
@@ -49,7 +50,7 @@ func (t Task) NewCurves(kind, title string, x, y Axis, columns ...table.Column) 
 	return s, p
 }
 
-// Curves draws a curve for each arm, dotted from its first partial mean, and returns their legend.
+// Curves draws a curve with markers for each arm, dotted from its first partial mean, and returns their legend.
 // Without bands, the intervals are left out. All bands go first, so that none tints another arm's line.
 func (t Task) Curves(p *Panel, curves [][]Mean, bands bool) (legend []Key) {
 	for i, a := range t.Arms {
@@ -62,6 +63,7 @@ func (t Task) Curves(p *Panel, curves [][]Mean, bands bool) (legend []Key) {
 		slices.Reverse(upper)
 		p.area(Faded(t.Pen(a).Color, 0.14), append(lower, upper...)...)
 	}
+	lines, inks := make([][]Point, len(t.Arms)), make([]color.Color, len(t.Arms))
 	for i, a := range t.Arms {
 		var line []Point
 		whole := 0
@@ -73,7 +75,8 @@ func (t Task) Curves(p *Panel, curves [][]Mean, bands bool) (legend []Key) {
 		if p.Line(t.Pen(a), line[:whole]...); whole < len(line) {
 			p.Line(dotted(t.Pen(a).Color), line[max(whole-1, 0):]...)
 		}
-		legend = append(legend, LineKey(label(a), t.Pen(a)))
+		lines[i], inks[i], legend = line, t.Pen(a).Color, append(legend, CurveKey(label(a), t.Pen(a)))
 	}
+	p.markCurves(lines, inks)
 	return legend
 }

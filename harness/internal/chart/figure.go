@@ -20,6 +20,10 @@ type Figure struct {
 	// Name is unique within a study, and safe as a file's name.
 	Name           string
 	Title, Caption string
+	// Sentence says in plain words what the figure shows. The first figure of a study that has one is its main figure, and leads its page.
+	Sentence string
+	// Headline, if not 0, offers a main figure for that place on the first screen of a page of several studies.
+	Headline int
 	// Data holds what is plotted.
 	Data  table.Table
 	sheet *Sheet
@@ -27,7 +31,18 @@ type Figure struct {
 
 // Size returns the width and the height in points.
 func (f *Figure) Size() (width, height float64) {
-	return f.sheet.Width.Points(), f.sheet.height().Points()
+	w, h := f.sheet.size()
+	return w.Points(), h.Points()
+}
+
+// Arms returns the distinct labels of the arms that the figure was made from.
+func (f *Figure) Arms() []string {
+	labels := make([]string, len(f.sheet.arms))
+	for i, a := range f.sheet.arms {
+		labels[i] = a.Label
+	}
+	slices.Sort(labels)
+	return slices.Compact(labels)
 }
 
 // ArmsOf returns the arms that a figure was made from.
@@ -36,7 +51,7 @@ func ArmsOf(f *Figure) []*metric.Arm { return f.sheet.arms }
 // NewSheet starts a wide figure of some arms. Its name is made of its kind and its subject, which may be users' text.
 func NewSheet(arms []*metric.Arm, kind string, subject []string, title string, columns ...table.Column) *Sheet {
 	s := &Sheet{arms: arms, Width: Wide, Columns: 1}
-	s.Figure = Figure{kind + "-" + files.Name(subject...), title, "", table.Table{Name: kind, Columns: columns}, s}
+	s.Figure = Figure{Name: kind + "-" + files.Name(subject...), Title: title, Data: table.Table{Name: kind, Columns: columns}, sheet: s}
 	return s
 }
 
@@ -71,14 +86,18 @@ type Task struct {
 	Name string
 	Arms []*metric.Arm
 	Pens map[*metric.Arm]draw.LineStyle
+	// Remarks follow the arms' labels in an interval plot.
+	Remarks map[*metric.Arm]string
 }
 
 // Pen returns an arm's pen, which is grey if it has none of its own.
 func (t Task) Pen(a *metric.Arm) draw.LineStyle {
-	if pen := t.Pens[a]; pen.Color != nil {
-		return pen
+	pen := t.Pens[a]
+	if pen.Color == nil {
+		pen = Solid(axisInk, 1.3)
 	}
-	return Solid(axisInk, 1.3)
+	pen.Color = Tie(a, pen.Color)
+	return pen
 }
 
 // Those returns the task with just the arms for which something holds.

@@ -80,15 +80,29 @@ func (t Task) ByArm(kind, title, caption string, measures ...Measure) *Sheet {
 			p.Interval(DotKey("", ink), ink, Point{e.Low, y}, Point{e.Value, y}, Point{e.High, y})
 		}
 	}
+	name := label
+	if !slices.ContainsFunc(arms, func(a *metric.Arm) bool { return a.Failed() > 0 || len(a.Rows) != len(arms[0].Rows) }) {
+		name, s.Caption = func(a *metric.Arm) string { return a.Label }, s.Caption+" Each arm has "+Seeds(arms)+"."
+	}
 	for i, a := range arms {
 		row := []any{a.Label, a.Env, len(a.Rows), a.Failed()}
 		for _, m := range measures {
 			row = append(row, m.Of[a])
 		}
 		if s.AddRow(row...); i < len(shown) {
-			name := fit(label(a), smallSize, 0.42*Wide)
-			s.Panels[0].Y.Names[len(shown)-1-i], s.indent = name, max(s.indent, lettering(smallSize).Width(name))
+			s.Panels[0].Y.Names[len(shown)-1-i] = name(a) + t.Remarks[a]
 		}
 	}
+	s.rowNames = slices.Clone(s.Panels[0].Y.Names)
+	s.indentFor(s.Panels[0].Y.Names)
 	return s
+}
+
+// indentFor shortens the names of rows to under half the width, and makes room for them.
+func (s *Sheet) indentFor(names []string) {
+	s.indent = 0
+	for i := range names {
+		names[i] = fit(names[i], smallSize, max(0.42*s.Width, 135))
+		s.indent = max(s.indent, lettering(smallSize).Width(names[i]))
+	}
 }

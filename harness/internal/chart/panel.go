@@ -3,6 +3,7 @@ package chart
 import (
 	"image/color"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -60,7 +61,7 @@ func (p *Panel) draw(tile draw.Canvas, shared room) {
 	c.Min.Y += max(shared.below-own.below, 0)
 	area := axes.DataCanvas(c)
 	if p.X.Label != "" {
-		write(c, vg.Point{X: area.Center().X, Y: c.Min.Y - labelSize + 1}, p.X.Label, lettering(labelSize), draw.XCenter)
+		write(c, vg.Point{X: area.Center().X, Y: c.Min.Y - labelSize + 1}, fit(p.X.Label, labelSize, 2*(tile.Max.X+margin-area.Center().X)), lettering(labelSize), draw.XCenter)
 	}
 	x, y := axes.Transforms(&area)
 	f := frame{area, func(at Point) vg.Point { return rounded(x(at.X), y(at.Y)) }}
@@ -99,26 +100,29 @@ func (p *Panel) grid(f frame, axes *plot.Plot) {
 	}
 }
 
+// held returns those of the points that have a place.
+func (p *Panel) held(points []Point) []Point {
+	return slices.DeleteFunc(slices.Clone(points), func(at Point) bool { return !p.X.holds(at.X) || !p.Y.holds(at.Y) })
+}
+
+func (f frame) placeAll(points []Point) []vg.Point {
+	placed := make([]vg.Point, len(points))
+	for i, at := range points {
+		placed[i] = f.place(at)
+	}
+	return placed
+}
+
 // add appends a mark through those of the points that have a place, and widens the axes for them.
 func (p *Panel) add(points []Point, mark func(c draw.Canvas, at []vg.Point)) {
-	var held []Point
-	for _, at := range points {
-		if p.X.holds(at.X) && p.Y.holds(at.Y) {
-			p.X.Include(at.X)
-			p.Y.Include(at.Y)
-			held = append(held, at)
-		}
+	held := p.held(points)
+	for _, at := range held {
+		p.X.Include(at.X)
+		p.Y.Include(at.Y)
 	}
-	if len(held) == 0 {
-		return
+	if len(held) > 0 {
+		p.marks = append(p.marks, func(f frame) { mark(f.Canvas, f.placeAll(held)) })
 	}
-	p.marks = append(p.marks, func(f frame) {
-		placed := make([]vg.Point, len(held))
-		for i, at := range held {
-			placed[i] = f.place(at)
-		}
-		mark(f.Canvas, placed)
-	})
 }
 
 // Line joins the points, and shows a lone one as a dot.
@@ -154,27 +158,27 @@ func disc(c draw.Canvas, centre vg.Point, ink color.Color, radius vg.Length) {
 
 // LineKey returns the legend entry of a line.
 func LineKey(label string, style draw.LineStyle) Key {
-	return Key{label, func(c draw.Canvas, at vg.Point) {
+	return Key{label, style.Color, func(c draw.Canvas, at vg.Point) {
 		c.StrokeLine2(style, at.X-keyPicture/2, at.Y, at.X+keyPicture/2, at.Y)
 	}}
 }
 
 // DotKey returns that of a dot.
 func DotKey(label string, ink color.Color) Key {
-	return Key{label, func(c draw.Canvas, at vg.Point) { disc(c, at, ink, 2.6) }}
+	return Key{label, ink, func(c draw.Canvas, at vg.Point) { disc(c, at, ink, 2.6) }}
 }
 
 // RingKey returns that of a ring.
 func RingKey(label string, ink color.Color) Key {
-	return Key{label, func(c draw.Canvas, at vg.Point) {
+	return Key{label, ink, func(c draw.Canvas, at vg.Point) {
 		disc(c, at, ink, 3.4)
-		disc(c, at, color.White, 2.1)
+		disc(c, at, tied(color.White, ink), 2.1)
 	}}
 }
 
 // CrossKey returns that of a cross.
 func CrossKey(label string, ink color.Color) Key {
-	return Key{label, func(c draw.Canvas, at vg.Point) {
+	return Key{label, ink, func(c draw.Canvas, at vg.Point) {
 		const r = 2.6
 		style := draw.LineStyle{Color: ink, Width: 1.2}
 		c.StrokeLine2(style, at.X-r, at.Y-r, at.X+r, at.Y+r)
@@ -184,7 +188,7 @@ func CrossKey(label string, ink color.Color) Key {
 
 // PatchKey returns that of a filled area.
 func PatchKey(label string, ink color.Color) Key {
-	return Key{label, func(c draw.Canvas, at vg.Point) {
+	return Key{label, ink, func(c draw.Canvas, at vg.Point) {
 		fill(c, ink, vg.Rectangle{Min: at.Sub(vg.Point{X: 7, Y: 4}), Max: at.Add(vg.Point{X: 7, Y: 4})})
 	}}
 }
@@ -199,8 +203,27 @@ func (p *Panel) Cell(ink color.Color, at Point) {
 	p.area(ink, Point{at.X - 0.5, at.Y - 0.5}, Point{at.X + 0.5, at.Y - 0.5}, Point{at.X + 0.5, at.Y + 0.5}, Point{at.X - 0.5, at.Y + 0.5})
 }
 
-// Outline draws the edges between the cells that are inside and the rest.
-func (p *Panel) Outline(style draw.LineStyle, inside map[Point]bool, columns, rows int) {
+// CellText is Text for a cell, and is left out if the cell is too small for it.
+func (p *Panel) CellText(ink color.Color, at Point, label string) {
+	style := lettering(smallSize - 0.5)
+	style.Color = ink
+	p.add([]Point{at, {at.X + 0.5, at.Y + 0.5}}, func(c draw.Canvas, at []vg.Point) {
+		if half := at[1].Sub(at[0]); style.Width(label)+1 < 2*half.X && style.Font.Size < 2*half.Y {
+			write(c, at[0], label, style, draw.XCenter)
+		}
+	})
+}
+
+// OutlinePen is the pen of Outline.
+var OutlinePen = Solid(RGB(0xe8173d), 1.8)
+
+// Outline draws the edges between the cells that are inside and the rest. A white line under them keeps them visible on every colour.
+func (p *Panel) Outline(inside map[Point]bool, columns, rows int) {
+	p.outline(Solid(color.White, 3.2), inside, columns, rows)
+	p.outline(OutlinePen, inside, columns, rows)
+}
+
+func (p *Panel) outline(style draw.LineStyle, inside map[Point]bool, columns, rows int) {
 	edge := func(from, to Point) {
 		p.add([]Point{from, to}, func(c draw.Canvas, at []vg.Point) {
 			// Running on by half the width closes the corners.

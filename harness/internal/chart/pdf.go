@@ -8,7 +8,7 @@ import (
 	"math"
 	"strings"
 
-	"golang.org/x/text/encoding"
+	"golang.org/x/image/font/sfnt"
 	"golang.org/x/text/encoding/charmap"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
@@ -18,7 +18,7 @@ import (
 
 // WritePDF draws the figure as PDF, with its font embedded.
 func (f *Figure) WritePDF(w io.Writer) error {
-	canvas := pdfCanvas{vgpdf.New(f.sheet.Width, f.sheet.height())}
+	canvas := pdfCanvas{vgpdf.New(f.sheet.size())}
 	f.sheet.draw(draw.New(canvas))
 	_, err := canvas.WriteTo(w)
 	return err
@@ -27,15 +27,43 @@ func (f *Figure) WritePDF(w io.Writer) error {
 // pdfCanvas corrects what vgpdf draws unlike the other formats.
 type pdfCanvas struct{ *vgpdf.Canvas }
 
-// FillString converts the text to the code page that vgpdf's fonts have. Its dash is as wide as a minus sign.
+// FillString converts the text to the code page that vgpdf's fonts have, whose dash is as wide as a minus sign.
+// Text with other letters, such as Greek ones, is drawn as outlines.
 func (c pdfCanvas) FillString(face font.Face, at vg.Point, text string) {
-	text, _ = encoding.ReplaceUnsupported(charmap.Windows1252.NewEncoder()).String(strings.ReplaceAll(text, "−", "–"))
-	c.Canvas.FillString(face, at, strings.ReplaceAll(text, string(rune(encoding.ASCIISub)), "?"))
+	if western, err := charmap.Windows1252.NewEncoder().String(strings.ReplaceAll(text, "−", "–")); err == nil {
+		c.Canvas.FillString(face, at, western)
+		return
+	}
+	var buffer sfnt.Buffer
+	const size = 1 << 12 // large, so that whole numbers are exact enough
+	for i, letter := range text {
+		glyph, _ := face.Face.GlyphIndex(&buffer, letter) // 0, the font's empty box, if it lacks the letter
+		segments, _ := face.Face.LoadGlyph(&buffer, glyph, size, nil)
+		origin := at.Add(vg.Point{X: face.Width(text[:i])})
+		var outline vg.Path
+		for _, segment := range segments {
+			point := func(n int) vg.Point {
+				return origin.Add(vg.Point{X: vg.Length(segment.Args[n].X), Y: -vg.Length(segment.Args[n].Y)}.Scale(face.Font.Size / size))
+			}
+			switch segment.Op {
+			case sfnt.SegmentOpMoveTo:
+				outline.Move(point(0))
+			case sfnt.SegmentOpLineTo:
+				outline.Line(point(0))
+			default: // TrueType's only curve, raised to the cubic that PDF has
+				from := outline[len(outline)-1].Pos
+				outline.CubeTo(from.Add(point(0).Sub(from).Scale(2.0/3)), point(1).Add(point(0).Sub(point(1)).Scale(2.0/3)), point(1))
+			}
+		}
+		if outline != nil {
+			c.Canvas.Fill(outline)
+		}
+	}
 }
 
 // SetColor passes a colour that is not premultiplied, since vgpdf applies the opacity itself.
 func (c pdfCanvas) SetColor(ink color.Color) {
-	c.Canvas.SetColor(color.RGBA(color.NRGBAModel.Convert(cmp.Or[color.Color](ink, color.Black)).(color.NRGBA)))
+	c.Canvas.SetColor(color.RGBA(color.NRGBAModel.Convert(cmp.Or[color.Color](Plain(ink), color.Black)).(color.NRGBA)))
 }
 
 // DrawImage flips the picture, because vgpdf draws it upside down.

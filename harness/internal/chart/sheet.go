@@ -3,6 +3,8 @@ package chart
 import (
 	"image/color"
 	"math"
+	"regexp"
+	"sort"
 	"strings"
 	"unicode"
 
@@ -33,8 +35,11 @@ type Sheet struct {
 	arms             []*metric.Arm
 	Width, RowHeight vg.Length
 	Columns          int
-	// indent is extra width for the first column's labels.
-	indent vg.Length
+	// indent is extra width for the first column's labels, which are rowNames, shortened.
+	indent   vg.Length
+	rowNames []string
+	// scale is not 0 in a figure for a paper, which is drawn that much smaller and without its title.
+	scale vg.Length
 	// Panels fill the grid row by row.
 	Panels []*Panel
 	// Aside, if set, takes the right half. The panels are then a stack, with one label below the last.
@@ -47,6 +52,7 @@ type Sheet struct {
 // Key is one item of a legend. Its picture is drawn around a point.
 type Key struct {
 	label   string
+	ink     color.Color
 	picture func(c draw.Canvas, centre vg.Point)
 }
 
@@ -68,7 +74,10 @@ func (s *Sheet) keyLabel(k Key) string {
 
 func (s *Sheet) margins() (top, bottom vg.Length) {
 	_, rows, _ := s.legendGrid()
-	return margin + titleSize + 8 + s.gallery.headRoom(), margin + vg.Length(rows)*keyRow + 3
+	if top = margin + s.gallery.headRoom(); s.scale == 0 {
+		top += titleSize + 8
+	}
+	return top, margin + vg.Length(rows)*keyRow + 3
 }
 
 func (s *Sheet) height() vg.Length {
@@ -76,10 +85,24 @@ func (s *Sheet) height() vg.Length {
 	return top + vg.Length(s.rows())*s.RowHeight + bottom
 }
 
+// size is that of the files.
+func (s *Sheet) size() (width, height vg.Length) {
+	if s.scale == 0 {
+		return s.Width, s.height()
+	}
+	return vg.Length(math.Round(float64(s.scale * s.Width))), vg.Length(math.Ceil(float64(s.scale * s.height())))
+}
+
 func (s *Sheet) draw(c draw.Canvas) {
 	c.SetColor(color.White)
 	c.Fill(c.Path())
-	write(c, vg.Point{X: c.Center().X, Y: c.Max.Y - margin - titleSize/2}, fit(s.Title, titleSize, s.Width-2*margin), lettering(titleSize), text.XCenter)
+	c.Push()
+	defer c.Pop()
+	if c.Max = (vg.Point{X: s.Width, Y: s.height()}); s.scale == 0 {
+		write(c, vg.Point{X: c.Center().X, Y: c.Max.Y - margin - titleSize/2}, fit(s.Title, titleSize, s.Width-2*margin), lettering(titleSize), text.XCenter)
+	} else {
+		c.Scale(float64(s.scale), float64(s.scale))
+	}
 	if s.gallery != nil {
 		s.gallery.draw(c, s)
 	} else {
@@ -125,7 +148,9 @@ func (s *Sheet) drawLegend(c draw.Canvas) {
 	for i, k := range s.Legend {
 		at := vg.Point{X: left + vg.Length(i/rows)*width, Y: margin + (vg.Length(rows-i%rows)-0.7)*keyRow}
 		k.picture(c, at.Add(vg.Point{X: keyPicture / 2}))
-		write(c, at.Add(vg.Point{X: keyPicture + 4}), s.keyLabel(k), lettering(smallSize), text.XLeft)
+		style := lettering(smallSize)
+		style.Color = tied(style.Color, k.ink)
+		write(c, at.Add(vg.Point{X: keyPicture + 4}), s.keyLabel(k), style, text.XLeft)
 	}
 }
 
@@ -140,7 +165,11 @@ func write(c draw.Canvas, at vg.Point, line string, style text.Style, align text
 		at.Add(vg.Point{X: vg.Length(align) * style.Width(line), Y: -0.34 * style.Font.Size}), line)
 }
 
-// fit makes a user's text one printable line within a width. It cuts the middle, since arms differ at either end.
+// sweptKey finds the keys in the label of a sweep's arm.
+var sweptKey = regexp.MustCompile(`[\w.]+=`)
+
+// fit makes a user's text one printable line within a width. It shortens the keys of a sweep, whose values tell
+// its arms apart, and then cuts the middle, since arms differ at either end.
 func fit(label string, size, width vg.Length) string {
 	runes := []rune(strings.Map(func(r rune) rune {
 		if unicode.IsGraphic(r) {
@@ -148,11 +177,22 @@ func fit(label string, size, width vg.Length) string {
 		}
 		return ' '
 	}, label))
-	label = string(runes)
-	for keep := min(len(runes)-1, 200); keep > 1 && lettering(size).Width(label) > width; keep-- {
-		label = string(runes[:keep/3]) + "…" + string(runes[len(runes)-(keep-keep/3):])
+	whole := string(runes)
+	for _, keep := range []int{len(whole), 12, 8, 6, 4} {
+		label = sweptKey.ReplaceAllStringFunc(whole, func(key string) string {
+			if len(key) <= keep+3 {
+				return key
+			}
+			return key[:keep-1] + "…" + key[len(key)-2:]
+		})
+		if runes = []rune(label); lettering(size).Width(label) <= width {
+			return label
+		}
 	}
-	return label
+	cut := func(keep int) string {
+		return string(runes[:keep/3]) + "…" + string(runes[len(runes)-(keep-keep/3):])
+	}
+	return cut(sort.Search(len(runes)-1, func(keep int) bool { return lettering(size).Width(cut(keep+1)) > width }))
 }
 
 // Finite reports whether no value is NaN or infinite.

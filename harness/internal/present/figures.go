@@ -3,6 +3,7 @@ package present
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/plot/vg/draw"
 
@@ -32,6 +33,13 @@ func Names(arms []*metric.Arm, name func(*metric.Arm) string) (names []string) {
 		names = append(names, group.Name)
 	}
 	return names
+}
+
+// CompareValues orders the values of a swept setting: numbers by size, and others as text.
+func CompareValues(a, b string) int {
+	x, _ := strconv.ParseFloat(a, 64)
+	y, _ := strconv.ParseFloat(b, 64)
+	return cmp.Or(cmp.Compare(x, y), cmp.Compare(a, b))
 }
 
 // CommonWindow returns the part of training that a metric covers in all arms that record it, or nothing if they differ.

@@ -34,6 +34,19 @@ type Study struct {
 	Requests, PublishedRequests []record.Request
 }
 
+// First returns the one of the arms that the study names first, or nil if there are none.
+func (s *Study) First(arms []*metric.Arm) *metric.Arm {
+	for _, request := range s.Requests {
+		if i := slices.IndexFunc(arms, func(a *metric.Arm) bool { return a.Label == request.Arm }); i >= 0 {
+			return arms[i]
+		}
+	}
+	if len(arms) == 0 {
+		return nil
+	}
+	return arms[0]
+}
+
 // Measure is an estimate over an arm's runs that a claim can be about.
 type Measure struct {
 	Label string

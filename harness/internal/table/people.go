@@ -87,7 +87,7 @@ func markdown(t Table) string {
 	for i, line := range grid(t, markdownEscape) {
 		fmt.Fprintf(&out, "| %s |\n", strings.Join(line, " | "))
 		if i == 0 {
-			fmt.Fprintf(&out, "|%s\n", alignments(t, "---|", "--:|"))
+			fmt.Fprintf(&out, "|%s\n", alignments(t))
 		}
 	}
 	for _, note := range t.Notes {
@@ -96,38 +96,14 @@ func markdown(t Table) string {
 	return out.String()
 }
 
-func alignments(t Table, left, right string) string {
+func alignments(t Table) string {
 	var out strings.Builder
 	for _, column := range t.Columns {
 		if column.Kind == Numbers {
-			out.WriteString(right)
+			out.WriteString("--:|")
 		} else {
-			out.WriteString(left)
+			out.WriteString("---|")
 		}
 	}
 	return out.String()
-}
-
-// A row that starts with [ or * would be read as an option of the line break before it.
-var latexEscape = strings.NewReplacer(
-	`\`, `\textbackslash{}`, "{", `\{`, "}", `\}`, "$", `\$`, "&", `\&`, "#", `\#`, "%", `\%`, "_", `\_`,
-	"^", `\textasciicircum{}`, "~", `\textasciitilde{}`, "<", `\textless{}`, ">", `\textgreater{}`, "|", `\textbar{}`,
-	"[", "{[}", "*", "{*}", "--", "-{}-{}", "`", `\textasciigrave{}`).Replace
-
-// latex needs the package booktabs.
-func latex(t Table) string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "\\begin{table}\n\\centering\\small\n\\caption{%s}\n\\begin{tabular}{%s}\n\\toprule\n",
-		latexEscape(printable(t.Title)), alignments(t, "l", "r"))
-	for i, line := range grid(t, latexEscape) {
-		fmt.Fprintf(&out, "%s \\\\\n", strings.Join(line, " & "))
-		if i == 0 {
-			out.WriteString("\\midrule\n")
-		}
-	}
-	out.WriteString("\\bottomrule\n\\end{tabular}\n")
-	for _, note := range t.Notes {
-		fmt.Fprintf(&out, "\\par{\\footnotesize %s}\n", latexEscape(printable(note)))
-	}
-	return out.String() + "\\end{table}\n"
 }

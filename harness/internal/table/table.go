@@ -3,8 +3,10 @@
 package table
 
 import (
+	"cmp"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/ctlbench/ctlbench/internal/choice"
 )
@@ -57,20 +59,48 @@ func (t *Table) Note(note string) {
 	}
 }
 
+// Heading returns the title without its closing remark in brackets.
+func (t Table) Heading() string {
+	if at := strings.LastIndex(t.Title, " ("); at > 0 && strings.HasSuffix(t.Title, ")") {
+		return t.Title[:at]
+	}
+	return t.Title
+}
+
 // Shown returns the table as people see it: without the columns that have no Title.
 func (t Table) Shown() Table {
-	shown := t
-	shown.Columns, shown.Rows = nil, make([][]Cell, len(t.Rows))
+	return t.only(func(column int) bool { return t.Columns[column].Title != "" })
+}
+
+// Lifted moves each chosen column that is the same in all rows into a note, which leaves room for the numbers.
+func (t Table) Lifted(chosen func(column int) bool) Table {
+	var shared []string
+	lifted := t.only(func(column int) bool {
+		if len(t.Rows) == 0 || !chosen(column) || slices.ContainsFunc(t.Rows, func(row []Cell) bool { return row[column].Text != t.Rows[0][column].Text }) {
+			return true
+		}
+		shared = append(shared, t.Columns[column].Title+": "+cmp.Or(t.Rows[0][column].Text, Missing))
+		return false
+	})
+	if shared != nil {
+		lifted.Notes = slices.Concat([]string{"In every row, " + strings.Join(shared, "; ") + "."}, t.Notes)
+	}
+	return lifted
+}
+
+func (t Table) only(keep func(column int) bool) Table {
+	part := t
+	part.Columns, part.Rows = nil, make([][]Cell, len(t.Rows))
 	for i, column := range t.Columns {
-		if column.Title == "" {
+		if !keep(i) {
 			continue
 		}
-		shown.Columns = append(shown.Columns, column)
+		part.Columns = append(part.Columns, column)
 		for r, row := range t.Rows {
-			shown.Rows[r] = append(shown.Rows[r], row[i])
+			part.Rows[r] = append(part.Rows[r], row[i])
 		}
 	}
-	return shown
+	return part
 }
 
 // Format is a way to write tables.
@@ -93,7 +123,8 @@ func Write(w io.Writer, format Format, tables ...Table) error {
 	case Markdown:
 		return writeEach(w, tables, markdown)
 	case LaTeX:
-		return writeEach(w, tables, latex)
+		_, err := io.WriteString(w, latexTables(tables))
+		return err
 	case CSV:
 		return writeCSV(w, tables)
 	case JSON:

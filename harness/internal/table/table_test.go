@@ -27,7 +27,7 @@ func TestFormats(t *testing.T) {
 	for format, want := range map[Format][]string{
 		Plain:    {"100% & more\narm         median\n<b>50%_$x|  37 [34, >125]\n=1+1        not measured\n  a_b\n"},
 		Markdown: {`| &lt;b>50%\_\$x\| | 37 [34, >125] |`, "|---|---|\n", `a\_b`},
-		LaTeX:    {`\caption{100\% \& more}`, `\textless{}b\textgreater{}50\%\_\$x\textbar{} & 37 {[}34, \textgreater{}125] \\`, `a\_b`},
+		LaTeX:    {`\caption{100\% \& more}`, `\label{tab:100-more}`, `\textless{}b\textgreater{}50\%\_\$x\textbar{} & 37 {[}34, \textgreater{}125] \\`, `a\_b`},
 		CSV:      {"table,arm,hidden,median,median_low,median_high,median_limit\nt,<b>50%_$x|,-1.5,37,34,,125\nt,\"'=1+1\x1b\n\",,,,,\n"},
 	} {
 		for _, part := range want {

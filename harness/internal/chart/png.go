@@ -1,65 +1,25 @@
 package chart
 
 import (
-	"bytes"
 	"cmp"
-	"fmt"
 	"image"
 	"image/color"
 	"image/png"
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
-	"gonum.org/v1/plot/font"
-	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
-	"gonum.org/v1/plot/vg/vgsvg"
 )
-
-// svgFixes stretches images over their box, and names the font once, with fallbacks of the same widths.
-var svgFixes = strings.NewReplacer(
-	"<image ", `<image preserveAspectRatio="none" `,
-	`xlink:href="data:image/jpg`, `xlink:href="data:image/png`,
-	"font-family:Liberation Sans;font-variant:normal;font-weight:normal;font-style:normal;", "",
-	"<svg ", `<svg font-family="Liberation Sans,Arial,Helvetica,sans-serif" stroke-linejoin="round" `,
-)
-
-// measuring notes the width of each text that is drawn.
-type measuring struct {
-	*vgsvg.Canvas
-	widths []vg.Length
-}
-
-func (m *measuring) FillString(face font.Face, at vg.Point, text string) {
-	m.widths = append(m.widths, face.Width(text))
-	m.Canvas.FillString(face, at, text)
-}
-
-// WriteSVG draws the figure as SVG.
-func (f *Figure) WriteSVG(w io.Writer) error {
-	canvas := &measuring{Canvas: vgsvg.New(f.sheet.Width, f.sheet.height())}
-	f.sheet.draw(draw.New(canvas))
-	var svg bytes.Buffer
-	if _, err := canvas.WriteTo(&svg); err != nil {
-		return err
-	}
-	// Each text gets its width, so that the layout holds in a viewer that has none of the fonts.
-	parts := strings.Split(svgFixes.Replace(svg.String()), "<text ")
-	for i, width := range canvas.widths {
-		parts[i+1] = fmt.Sprintf(`<text textLength="%.1f" lengthAdjust="spacingAndGlyphs" %s`, width, parts[i+1])
-	}
-	_, err := io.WriteString(w, strings.Join(parts, ""))
-	return err
-}
-
-const dotsPerInch = 150
 
 // WritePNG draws the figure as PNG.
 func (f *Figure) WritePNG(w io.Writer) error {
-	canvas := vgimg.NewWith(vgimg.UseWH(f.sheet.Width, f.sheet.height()), vgimg.UseDPI(dotsPerInch))
+	dots := 150
+	if f.sheet.scale != 0 {
+		dots = 300 // as publishers ask
+	}
+	canvas := vgimg.NewWith(vgimg.UseWH(f.sheet.size()), vgimg.UseDPI(dots))
 	f.sheet.draw(draw.New(canvas))
 	return png.Encode(w, paletted(canvas.Image().(*image.RGBA)))
 }
