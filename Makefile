@@ -6,7 +6,7 @@ MODULES := . examples agents/nn/internal/asmgen
 WORK := out/published
 ONLY := $(if $(STUDY),--study $(STUDY))
 
-.PHONY: build bench bench-full bench-paper publish gate gate-runs gate-accept test test-bits test-slurm stress fuzz lint lint-python api api-accept released dist speed
+.PHONY: build bench bench-full bench-paper publish redraw gate gate-runs gate-accept test test-bits test-slurm stress fuzz lint lint-python api api-accept released dist speed
 
 build:
 	go build -o $(CTLBENCH) ./cmd/ctlbench
@@ -27,6 +27,11 @@ publish: build
 		cp $$from/figures/*.svg $$from/figures/*.png $$from/figures/*.csv $$to/figures; \
 	done
 	$(MAKE) build
+	$(CTLBENCH) report results --link
+
+# After a change to how figures look, draws again those in results/ that need no records.
+redraw: build
+	go test ./harness/report -run Published -redraw
 	$(CTLBENCH) report results --link
 
 gate-runs: build

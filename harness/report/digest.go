@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"github.com/ctlbench/ctlbench/harness/internal/table"
 	"github.com/ctlbench/ctlbench/harness/record"
 	"github.com/ctlbench/ctlbench/harness/summary"
+	"github.com/ctlbench/ctlbench/internal/files"
 )
 
 // digestFormat is the version of summary.json that this release writes, and the newest that it reads.
@@ -45,7 +47,7 @@ func newDigest(results *record.Results, study *summary.Study, tables []table.Tab
 	for _, a := range study.Arms {
 		d.Runs, d.Failed, sizes = d.Runs+len(a.Rows), d.Failed+a.Failed(), append(sizes, len(a.Rows))
 	}
-	d.Seeds, d.Agents = spread(sizes), len(present.Names(study.Arms, func(a *metric.Arm) string { return a.Entry.Agent.Name }))
+	d.Seeds, d.Agents = spread(sizes), countAgents(study.Arms)
 	for _, t := range append(slices.Clone(tables), arms(study)) {
 		d.Tables = append(d.Tables, new(show(t)))
 	}
@@ -53,6 +55,18 @@ func newDigest(results *record.Results, study *summary.Study, tables []table.Tab
 		d.Failures = new(show(failures(results)))
 	}
 	return d
+}
+
+func countAgents(arms []*metric.Arm) int {
+	return len(present.Names(arms, func(a *metric.Arm) string { return a.Entry.Agent.Name }))
+}
+
+func (d *digest) write(dir string) error {
+	return files.Write(filepath.Join(dir, SummaryFile), func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", " ")
+		return encoder.Encode(d)
+	})
 }
 
 func readDigest(dir string) (*digest, error) {

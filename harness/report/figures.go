@@ -42,6 +42,12 @@ type shownFigure struct {
 	Arms     []string `json:"arms,omitempty"`
 }
 
+func showFigure(f *figure.Figure, name string, opts Options) shownFigure {
+	width, height := f.Size()
+	return shownFigure{Name: name, Title: f.Title, Caption: f.Caption, Width: width, Height: height, PDF: opts.PDF, Untitled: opts.Columns > 0,
+		Sentence: f.Sentence, Headline: f.Headline, Arms: f.Arms()}
+}
+
 type rendering struct {
 	extension string
 	content   bytes.Buffer
@@ -104,8 +110,7 @@ func writeFigures(dir string, figures []*figure.Figure, opts Options) ([]shownFi
 		for file, content := range own {
 			contents[file], fresh[entryOf(file, content)] = content, true
 		}
-		shown[i] = shownFigure{Name: name, Title: f.Title, Caption: f.Caption, PDF: opts.PDF, Untitled: columns[i] > 0, Sentence: f.Sentence, Headline: f.Headline, Arms: f.Arms()}
-		shown[i].Width, shown[i].Height = f.Size()
+		shown[i] = showFigure(f, name, opts)
 	}
 	// The ledger lists both the old files and the new while they change, in case the process is killed.
 	maps.Copy(old, fresh)

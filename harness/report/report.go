@@ -5,7 +5,6 @@
 package report
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -70,11 +69,7 @@ func Study(dir string, results *record.Results, opts Options) error {
 	digest := newDigest(results, study, tables, figures)
 	err = errors.Join(
 		files.Write(filepath.Join(dir, TablesFile), func(w io.Writer) error { return table.Write(w, table.CSV, tables...) }),
-		files.Write(filepath.Join(dir, SummaryFile), func(w io.Writer) error {
-			encoder := json.NewEncoder(w)
-			encoder.SetIndent("", " ")
-			return encoder.Encode(digest)
-		}))
+		digest.write(dir))
 	if err != nil {
 		return err
 	}

@@ -259,6 +259,7 @@ func latexCaption(caption, label string) string {
 // LaTeXFigure returns a float, one column wide or two, for a PDF file of a safe name. It needs the package graphicx.
 func LaTeXFigure(name, caption string, columns int) string {
 	environment := map[int]string{1: "figure", 2: "figure*"}[columns]
-	return fmt.Sprintf("\\begin{%s}[tp]\n\\centering\n\\includegraphics[width=\\linewidth,height=%s,keepaspectratio]{%s.pdf}\n%s\\end{%[1]s}\n",
-		environment, `0.6\textheight`, name, latexCaption(caption, "fig:"+name))
+	_, lines, _ := typeset(caption, 0.8*columnWidth*float64(columns))
+	return fmt.Sprintf("\\begin{%s}[tp]\n\\centering\n\\includegraphics[width=\\linewidth,height=\\dimexpr\\textheight-%dpt\\relax,keepaspectratio]{%s.pdf}\n%s\\end{%[1]s}\n",
+		environment, min(30+14*lines, 400), name, latexCaption(caption, "fig:"+name))
 }
