@@ -56,6 +56,13 @@ type Insider interface {
 	UseTrueModel(task gym.Simulator)
 }
 
+// DynamicsUser is an agent, or a frozen policy, that plans for a reward or a cost on the true model. It is
+// lent the task that it will play, if that is a gym.Dynamics and its definition declares that it is given TrueModel.
+type DynamicsUser interface {
+	// UseDynamics also gives the step at which its episodes are truncated, which for a trial need not be the spec's.
+	UseDynamics(task gym.Dynamics, stepLimit int)
+}
+
 // WorldModel is the agent that an exploration study trains alike for every explorer. It
 // observes each step before the explorer does, and is never asked to act. It is scored as a
 // Predictor, and through its frozen policy if it is a Freezer and the task has challenges.

@@ -1,5 +1,5 @@
-// Package oracle registers `oracle`, the ceiling of a control study. It reads the true state,
-// and at every step searches the task's own equations for the fewest steps outside the goal.
+// Package oracle registers `oracle`, the ceiling of a study. It reads the true state and searches the task's own equations:
+// in a control study for the fewest steps outside the goal, and otherwise for the highest return or the lowest cost.
 package oracle
 
 import (
@@ -19,6 +19,7 @@ type config struct {
 	Hold        int `doc:"steps in a row in the goal that end a plan" min:"1" max:"100"`
 	Beam        int `doc:"plans kept at each step by the beam search, which serves states too large for the cells" min:"1" max:"20000"`
 	BeamLevels  int `doc:"values that the beam search tries for each number of an action" min:"2" max:"21"`
+	forwardConfig
 }
 
 // The most actions tried in one state, and the most entries in the search's table.
@@ -29,9 +30,9 @@ var errNoModel = errors.New("oracle acts only in the trials of a control study, 
 func init() {
 	agents.Register(agents.Definition[config]{
 		Name: "oracle", Version: 1, Given: agents.TrueModel, Study: "control",
-		Doc:      "plans on the true state and equations: the ceiling of a control study",
-		Defaults: config{Cells: 80, FirstLevels: 21, Levels: 5, Hold: 8, Beam: 1000, BeamLevels: 3},
-		New:      newOracle,
+		Doc:      "plans on the true state and equations: the ceiling for a reward, a cost or a control study",
+		Defaults: config{Cells: 80, FirstLevels: 21, Levels: 5, Hold: 8, Beam: 1000, BeamLevels: 3, forwardConfig: forwardDefaults},
+		New:      newAgent,
 	})
 }
 

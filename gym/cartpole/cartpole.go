@@ -46,7 +46,7 @@ func register(id string, stepLimit int, solveShare float64) {
 			}
 			// Version 1 draws its noise and its start states from one stream.
 			env, err := wrap.Noise(c, s.ObsNoise, c.random)
-			return noisy{env, c, c, c}, err
+			return noisy{env, c, c, c, c}, err
 		},
 	})
 }
@@ -57,6 +57,7 @@ type noisy struct {
 	gym.Targeted
 	gym.Renderer
 	gym.Snapshotter
+	gym.Dynamics
 }
 
 type state struct{ x, velocity, angle, spin float64 }

@@ -21,6 +21,7 @@ func (r *recording) checkFeatures() error {
 		checkFeature(r, "gym.Challenger", r.checkChallenger),
 		checkFeature(r, "gym.Stateful", r.checkStateful),
 		checkFeature(r, "gym.Simulator", r.checkSimulator),
+		checkFeature(r, "gym.Dynamics", r.checkDynamics),
 		checkFeature(r, "gym.Mapped", checkMapped),
 		checkFeature(r, "gym.Explorable", r.checkExplorable))
 }
@@ -53,6 +54,9 @@ func (r *recording) ask(env gym.Env) {
 		state := slices.Clone(task.State())
 		task.Simulate(slices.Clone(state), state, r.sample(exact.NewRand(seed)))
 		task.GoalDistance(state)
+	}
+	if task, is := gym.As[gym.Dynamics](env); is {
+		task.Advance(task.TrueState(nil), r.blank(), r.sample(exact.NewRand(seed)))
 	}
 	if task, is := gym.As[gym.Explorable](env); is {
 		task.Map()

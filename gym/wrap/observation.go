@@ -96,6 +96,7 @@ func (w *observed) As(target any) bool {
 		offer(w, target, func(inner gym.Simulator) gym.Simulator { return simulator{inner, w} }) ||
 		offer(w, target, func(inner gym.Explorable) gym.Explorable { return explorable{inner, w} }) ||
 		offer(w, target, func(inner gym.Targeted) gym.Targeted { return targeted{inner, w} }) ||
+		w.change.Goal != nil && offer(w, target, w.dynamics) ||
 		w.change.Goal != nil && offer(w, target, func(inner gym.Renderer) gym.Renderer { return renderer{inner, w} }) ||
 		w.change.Random != nil && offer(w, target, func(inner gym.Snapshotter) gym.Snapshotter { return snapshotter{inner, w.change.Random} })
 }
@@ -149,6 +150,23 @@ type simulator struct {
 
 func (s simulator) SetState(obs []float32, state []float64) error {
 	return stateful{s.Simulator, s.w}.SetState(obs, state)
+}
+
+// dynamics shows an imagined observation as it would a goal, which is to say without noise.
+type dynamics struct {
+	gym.Dynamics
+	show  func(obs, inner []float32)
+	inner []float32
+}
+
+func (w *observed) dynamics(inner gym.Dynamics) gym.Dynamics {
+	return dynamics{inner, w.change.Goal, make([]float32, len(w.inner))}
+}
+
+func (d dynamics) Advance(state []float64, obs, action []float32) (reward float64, terminated bool) {
+	reward, terminated = d.Dynamics.Advance(state, d.inner, action)
+	d.show(obs, d.inner)
+	return reward, terminated
 }
 
 type explorable struct {

@@ -31,7 +31,12 @@ func (s *Session) WithFrozen(agent agents.Agent, limit int, seed uint64, use fun
 		return err
 	}
 	env.Seed(seed)
-	return WithPolicy(agent, derive(seed, AgentStream), func(policy agents.Agent) error { return use(env, policy) })
+	return WithPolicy(agent, derive(seed, AgentStream), func(policy agents.Agent) error {
+		if err := s.lendDynamics(policy, env, limit); err != nil {
+			return err
+		}
+		return use(env, policy)
+	})
 }
 
 // WithPolicy lends out an agent's frozen policy. The error is errors.ErrUnsupported if it has none.

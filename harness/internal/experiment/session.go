@@ -63,6 +63,9 @@ func (s *Session) Start() (err error) {
 		return Refusal{err}
 	}
 	s.closeLater(s.Agent)
+	if err := s.lendDynamics(s.Agent, s.Task, limit); err != nil {
+		return Refusal{err}
+	}
 	if s.player, err = s.Definition.Start(s); err != nil {
 		return err
 	}

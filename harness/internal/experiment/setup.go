@@ -130,6 +130,8 @@ type Description struct {
 	State      *gym.Space
 	Challenges []string
 	Passage    bool
+	// Dynamics says that the task is a gym.Dynamics.
+	Dynamics bool
 }
 
 // Describe returns what a task is like with some settings.
@@ -151,5 +153,6 @@ func Describe(task gym.Factory, list settings.List) (d Description, err error) {
 	if crosser, is := gym.As[gym.Crosser](env); is {
 		_, d.Passage = crosser.Crossed()
 	}
+	_, d.Dynamics = gym.As[gym.Dynamics](env)
 	return d, d.Spec.Validate()
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/ctlbench/ctlbench/agents"
+	"github.com/ctlbench/ctlbench/gym"
 	_ "github.com/ctlbench/ctlbench/harness/experiment" // the built-in experiments
 	"github.com/ctlbench/ctlbench/harness/internal/code"
 	"github.com/ctlbench/ctlbench/harness/internal/experiment"
@@ -18,9 +19,9 @@ import (
 
 // suitedTo returns the study itself, unless it is the empty one and an agent names the study
 // that it is made for. Then it returns that one's protocol and tasks.
-func (s *Study) suitedTo(names []string) (*Study, error) {
+func (s *Study) suitedTo(names, envs []string) (*Study, error) {
 	for _, name := range names {
-		if agent, _ := agents.Registered(name); s.Name == "" && agent.Study != "" {
+		if agent, _ := agents.Registered(name); s.Name == "" && agent.Study != "" && (agent.Given != agents.TrueModel || !slices.ContainsFunc(envs, hasDynamics)) {
 			home, err := Open(agent.Study, "full")
 			if err != nil {
 				return nil, fmt.Errorf("the study of %s: %w", name, err)
@@ -31,9 +32,19 @@ func (s *Study) suitedTo(names []string) (*Study, error) {
 	return s, nil
 }
 
+// hasDynamics reports whether an agent that is given the true model can play a task's plain episodes.
+func hasDynamics(name string) bool {
+	task, err := gym.Registered(name)
+	if err != nil {
+		return false
+	}
+	described, err := experiment.Describe(task, task.Defaults)
+	return err == nil && described.Dynamics
+}
+
 // DefaultTask returns the task that an agent plays first where none is named.
 func DefaultTask(agent string) (string, error) {
-	s, err := new(Study).suitedTo([]string{agent})
+	s, err := new(Study).suitedTo([]string{agent}, nil)
 	if err != nil {
 		return "", err
 	}

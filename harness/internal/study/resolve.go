@@ -38,7 +38,7 @@ type resolver struct {
 
 // Resolve applies the flags to the study, looks up every name, and tries every agent on its tasks.
 func (s *Study) Resolve(flags *Flags) (*Plan, error) {
-	s, err := s.suitedTo(flags.Agents)
+	s, err := s.suitedTo(flags.Agents, flags.Envs)
 	if err != nil {
 		return nil, err
 	}
@@ -121,8 +121,8 @@ func (r *resolver) addArm(arm *Arm) error {
 	if err != nil {
 		return r.blame(arm, "agent", arm.number == 0, err)
 	}
-	if agent.Study != "" && r.definition.Episodic {
-		return r.blame(arm, "agent", arm.number == 0, fmt.Errorf("%s learns nothing from plain episodes: give the study a [%s] table, or run `ctlbench run %[2]s --agent %[1]s`", agent.Name, agent.Study))
+	if agent.Study != "" && r.definition.Episodic && agent.Given != agents.TrueModel {
+		return r.blame(arm, "agent", arm.number == 0, experiment.NeedsItsStudy(agent))
 	}
 	if len(arm.envs()) == 0 {
 		return r.source.at(arm.number, "envs", errors.New("the list of tasks is empty"))
