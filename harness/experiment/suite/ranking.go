@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/ctlbench/ctlbench/agents"
 	"github.com/ctlbench/ctlbench/harness/internal/metric"
 	"github.com/ctlbench/ctlbench/harness/internal/present"
@@ -31,6 +33,9 @@ type task struct {
 	low, high, floor float64
 }
 
+// scaled reports whether a task's returns can be scored: whether any arm beats the one that scores 0.
+func (t *task) scaled() bool { return t.high > t.low }
+
 // entrant is the arms of one label.
 type entrant struct {
 	label     string
@@ -50,6 +55,13 @@ type entrant struct {
 type score struct {
 	byTask stats.Tasks
 	iqm    stats.Estimate
+	// mean weighs each task the same. It tells an agent that solves one task of six from one that solves none, which the IQM cannot.
+	mean float64
+}
+
+// byMerit puts the better of two entrants first.
+func byMerit(a, b *entrant) int {
+	return cmp.Or(cmp.Compare(b.success.iqm.Value, a.success.iqm.Value), cmp.Compare(b.success.mean, a.success.mean), cmp.Compare(b.returns.iqm.Value, a.returns.iqm.Value))
 }
 
 func newRanking(study *present.Study) *ranking {
@@ -77,9 +89,7 @@ func newRanking(study *present.Study) *ranking {
 	for _, e := range r.entrants {
 		r.score(e)
 	}
-	slices.SortStableFunc(r.entrants, func(a, b *entrant) int {
-		return cmp.Or(cmp.Compare(b.success.iqm.Value, a.success.iqm.Value), cmp.Compare(b.returns.iqm.Value, a.returns.iqm.Value))
-	})
+	slices.SortStableFunc(r.entrants, byMerit)
 	return r
 }
 
@@ -142,11 +152,11 @@ func (r *ranking) hasReturn(a *metric.Arm) bool {
 }
 
 func (r *ranking) score(e *entrant) {
-	e.success = r.across(e, func(t *task, a *metric.Arm) []float64 { return r.successScores(t, a, false) })
-	e.returns = r.across(e, r.returnScores)
+	e.success = e.across(r.tasks, func(t *task, a *metric.Arm) []float64 { return r.successScores(t, a, false) })
+	e.returns = e.across(slices.DeleteFunc(slices.Clone(r.tasks), func(t *task) bool { return !t.scaled() }), r.returnScores)
 	e.atMost, e.ownTasks = e.success.iqm.Value, e.success.iqm
 	if e.budget() < r.horizon {
-		e.atMost = r.across(e, func(t *task, a *metric.Arm) []float64 { return r.successScores(t, a, true) }).iqm.Value
+		e.atMost = e.across(r.tasks, func(t *task, a *metric.Arm) []float64 { return r.successScores(t, a, true) }).iqm.Value
 	}
 	var played stats.Tasks
 	for _, t := range r.tasks {
@@ -161,8 +171,12 @@ func (r *ranking) score(e *entrant) {
 	}
 }
 
-func (r *ranking) across(e *entrant, scores func(*task, *metric.Arm) []float64) (s score) {
-	for _, t := range r.tasks {
+func (e *entrant) across(tasks []*task, scores func(*task, *metric.Arm) []float64) (s score) {
+	unknown := score{iqm: stats.Unknown(e.seeds()), mean: math.NaN()}
+	if len(tasks) == 0 {
+		return unknown
+	}
+	for _, t := range tasks {
 		var runs []float64
 		if a := e.arms[t.name]; a != nil {
 			runs = scores(t, a)
@@ -170,9 +184,9 @@ func (r *ranking) across(e *entrant, scores func(*task, *metric.Arm) []float64) 
 			runs = make([]float64, e.seeds())
 		}
 		if runs == nil {
-			return score{iqm: stats.Unknown(e.seeds())}
+			return unknown
 		}
-		s.byTask = append(s.byTask, runs)
+		s.byTask, s.mean = append(s.byTask, runs), s.mean+stat.Mean(runs, nil)/float64(len(tasks))
 	}
 	s.iqm = s.byTask.IQM()
 	return s
@@ -195,7 +209,7 @@ func (r *ranking) successScores(t *task, a *metric.Arm, hopeful bool) (scores []
 }
 
 func (r *ranking) returnScores(t *task, a *metric.Arm) []float64 {
-	if !r.hasReturn(a) || !(t.high > t.low) {
+	if !r.hasReturn(a) {
 		return nil
 	}
 	scores := a.Sample(returnAfter).Scores(t.floor)

@@ -137,3 +137,20 @@ func TestWithoutAnchorsTheWorstAndTheBestArmSetTheScale(t *testing.T) {
 		t.Errorf("the return score is %v, want 0.25", got)
 	}
 }
+
+func TestATaskWithEqualReturnsIsLeftOutOfTheReturnScore(t *testing.T) {
+	r := newRanking(studyOf(t, random, fake{label: "mine", plays: "A", level: 30, budget: horizon}, fake{label: "mine", plays: "B", level: random.level, budget: horizon}))
+	if got, notes := r.entrant("mine").returns.iqm.Value, r.caveats(); !same(got, 1) || len(notes) != 1 || !strings.HasSuffix(notes[0], ": B.") {
+		t.Errorf("the return score is %v, with the notes %q", got, notes)
+	}
+	if got := newRanking(studyOf(t, random)).entrant("random").returns.iqm; got.Known() {
+		t.Errorf("with no task left the return score is %v", got)
+	}
+}
+
+func TestSolvingOneTaskRanksAboveSolvingNone(t *testing.T) {
+	r := newRanking(studyOf(t, fake{label: "none", plays: "A B C D", level: 30, budget: horizon}, fake{label: "one", plays: "A", refuses: "B C D", succeeds: 10, budget: horizon}))
+	if e := r.entrant("one"); e.success.iqm.Value != 0 || e.success.mean != 0.25 || r.rank(e).Text != "1" || r.rank(r.entrant("none")).Text != "2" {
+		t.Errorf("its IQM is %v, its mean %v, and its rank %s", e.success.iqm.Value, e.success.mean, r.rank(e).Text)
+	}
+}

@@ -42,7 +42,7 @@ func (r *ranking) table() table.Table {
 		table.Column{Key: "rank", Title: "rank", Kind: table.Numbers},
 		table.Column{Key: "success_score", Title: "success score", Kind: table.Estimates},
 		table.Column{Key: "return_score", Title: "return score", Kind: table.Estimates},
-		table.Column{Key: "success_score_at_most", Kind: table.Numbers}, table.Column{Key: "success_score_own_tasks", Kind: table.Estimates},
+		table.Column{Key: "success_score_mean", Kind: table.Numbers}, table.Column{Key: "success_score_at_most", Kind: table.Numbers}, table.Column{Key: "success_score_own_tasks", Kind: table.Estimates},
 		table.Column{Key: "tasks_played", Kind: table.Numbers}, table.Column{Key: "given"}, table.Column{Key: "source"})
 	const taskColumn, failedColumn = 1, 3
 	t.Columns[taskColumn].Title, t.Columns[failedColumn].Title = "", ""
@@ -56,7 +56,7 @@ func (r *ranking) table() table.Table {
 			source = "published"
 		}
 		row := []table.Cell{table.Text(e.label), table.Text(allTasks), table.Int(e.seeds()), table.Int(failed), r.rank(e), scoreCell(e.success.iqm), scoreCell(e.returns.iqm),
-			table.Number(e.atMost), table.Estimate(e.ownTasks), table.Int(len(e.arms)), table.Text(e.given()), table.Text(source)}
+			table.Number(e.success.mean), table.Number(e.atMost), table.Estimate(e.ownTasks), table.Int(len(e.arms)), table.Text(e.given()), table.Text(source)}
 		for _, task := range r.tasks {
 			row = append(row, e.medianSteps(task))
 		}
@@ -77,9 +77,7 @@ func (r *ranking) rank(e *entrant) table.Cell {
 	if !e.success.iqm.Known() {
 		return table.Text(table.Missing)
 	}
-	return table.Int(1 + slices.IndexFunc(r.entrants, func(other *entrant) bool {
-		return other.success.iqm.Value == e.success.iqm.Value && !(other.returns.iqm.Value > e.returns.iqm.Value)
-	}))
+	return table.Int(1 + slices.IndexFunc(r.entrants, func(other *entrant) bool { return byMerit(other, e) == 0 }))
 }
 
 func (e *entrant) medianSteps(t *task) table.Cell {
@@ -164,7 +162,15 @@ func gist(reason string) string {
 
 // caveats names the entrants whose scores say less than the others'.
 func (r *ranking) caveats() (notes []string) {
-	var partial, cut []string
+	var partial, cut, flat []string
+	for _, t := range r.tasks {
+		if !t.scaled() {
+			flat = append(flat, t.name)
+		}
+	}
+	if flat != nil {
+		notes = append(notes, "The return score leaves out the tasks on which no arm beats the one that scores 0: "+strings.Join(flat, ", ")+".")
+	}
 	for _, e := range r.entrants {
 		if len(e.refusals) > 0 {
 			partial = append(partial, fmt.Sprintf("%s %.2f", e.label, e.ownTasks.Value))
