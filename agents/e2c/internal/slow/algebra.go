@@ -11,15 +11,6 @@ import (
 // tiny stands in for a variance of zero.
 const tiny = 1e-12
 
-// apply returns m x.
-func apply(m exact.Matrix, x []float64) []float64 {
-	y := make([]float64, len(m))
-	for i, row := range m {
-		y[i] = vector.Dot(row, x)
-	}
-	return y
-}
-
 // covariance returns the mean of x xᵀ over the rows x, which are centred.
 func covariance(rows exact.Matrix) exact.Matrix {
 	// The normal equations of a fit without outputs hold just that.

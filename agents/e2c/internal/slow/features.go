@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ctlbench/ctlbench/agents/internal/sfa"
 	"github.com/ctlbench/ctlbench/exact"
 	"github.com/ctlbench/ctlbench/internal/vector"
 )
@@ -11,10 +12,6 @@ import (
 const (
 	// candidatesPerFeature bounds how far down the spectrum a new feature is looked for.
 	candidatesPerFeature = 3
-	// penalty keeps the eigenproblem defined at knots that no frame reaches.
-	penalty = 1e-6
-	// powerSteps is the length of the power iteration that finds one feature.
-	powerSteps = 100
 	// leastSlowness is the ratio of variance to residual variance below which a feature is noise.
 	leastSlowness = 1
 	// A feature is new if it still varies, by this share of its variance, between frames that are
@@ -50,31 +47,6 @@ func (g grid) between(pixel, pixels int) (knot int, part float64) {
 	return knot, at - float64(knot)
 }
 
-// bending returns the quadratic form of a function's squared second differences, which is 0 for a plane.
-func (g grid) bending() exact.Matrix {
-	form := exact.Zeros(g.width(), g.width())
-	stiffen := func(knots []int, weights ...float64) {
-		for i, a := range knots {
-			for j, b := range knots {
-				form[a][b] += float64(weights[i] * weights[j])
-			}
-		}
-	}
-	for k := range form {
-		below, right := g.knots-1-k/g.knots%g.knots, g.knots-1-k%g.knots
-		if right >= 2 {
-			stiffen([]int{k, k + 1, k + 2}, 1, -2, 1)
-		}
-		if below >= 2 {
-			stiffen([]int{k, k + g.knots, k + 2*g.knots}, 1, -2, 1)
-		}
-		if right >= 1 && below >= 1 {
-			stiffen([]int{k, k + 1, k + g.knots, k + g.knots + 1}, math.Sqrt2, -math.Sqrt2, -math.Sqrt2, math.Sqrt2)
-		}
-	}
-	return form
-}
-
 // learnEmbedding returns the smooth functions of a pixel whose means over a frame have the highest ratio
 // of variance to residual variance. That is slow feature analysis, given the action. Each
 // feature is centred, and scaled so that a typical step changes it by 1.
@@ -83,14 +55,14 @@ func learnEmbedding(clips []clip, attention []float32, g grid, s *Settings) (tab
 	if err != nil {
 		return table{}, err
 	}
-	features, err := slowFeatures(m, g.bending(), s)
+	features, err := slowFeatures(m, sfa.Bending(g.channels, g.knots), s)
 	if err != nil {
 		return table{}, err
 	}
 	moves := make(exact.Matrix, len(m.tracks))
 	for r, t := range m.tracks {
-		moves[r] = apply(features, t.positions[1])
-		vector.AddScaled(moves[r], -1, apply(features, t.positions[0]))
+		moves[r] = sfa.Apply(features, t.positions[1])
+		vector.AddScaled(moves[r], -1, sfa.Apply(features, t.positions[0]))
 	}
 	units, learned, shares := sizes(moves), table{columns: len(features)}, make([]float64, g.width())
 	for p := range attention {
@@ -106,21 +78,16 @@ func learnEmbedding(clips []clip, attention []float32, g grid, s *Settings) (tab
 
 // slowFeatures returns the slowest combinations of the knots, without those that repeat slower ones.
 func slowFeatures(m motion, bending exact.Matrix, s *Settings) (kept exact.Matrix, err error) {
-	variance, residual := covariance(m.centred), covariance(m.residual)
-	typical := tiny
-	for k, row := range residual {
-		typical += row[k] / float64(len(row))
-	}
-	residual = residual.Plus(s.Smoothness*typical, bending).Plus(penalty*typical, exact.Identity(len(bending), 1))
+	variance, residual := covariance(m.centred), sfa.Smoothed(covariance(m.residual), bending, s.Smoothness)
 	ratio, err := exact.Solve(residual, variance)
 	if err != nil {
 		return nil, err
 	}
-	found, frames := exact.Matrix{slowest(ratio, variance, nil)}, vector.Spaced(m.centred, noveltyFrames)
+	found, frames := exact.Matrix{sfa.Slowest(ratio, variance, nil)}, vector.Spaced(m.centred, noveltyFrames)
 	kept = slices.Clone(found)
 	for len(kept) < s.Features && len(found) < candidatesPerFeature*s.Features {
-		feature := slowest(ratio, variance, found)
-		if vector.Dot(feature, apply(variance, feature)) <= leastSlowness*vector.Dot(feature, apply(residual, feature)) {
+		feature := sfa.Slowest(ratio, variance, found)
+		if sfa.Form(variance, feature) <= leastSlowness*sfa.Form(residual, feature) {
 			break
 		}
 		if found = append(found, feature); novelty(feature, kept, frames) >= leastNovelty {
@@ -130,33 +97,12 @@ func slowFeatures(m motion, bending exact.Matrix, s *Settings) (kept exact.Matri
 	return kept, nil
 }
 
-// slowest returns the leading eigenvector of ratio among those uncorrelated with the ones found, with variance 1.
-func slowest(ratio, metric, found exact.Matrix) []float64 {
-	random := exact.NewRand(uint64(len(found)))
-	feature := make([]float64, len(ratio))
-	for i := range feature {
-		feature[i] = random.Normal()
-	}
-	for range powerSteps {
-		feature = apply(ratio, feature)
-		image := apply(metric, feature)
-		for _, earlier := range found {
-			vector.AddScaled(feature, -vector.Dot(earlier, image), earlier)
-		}
-		size := math.Sqrt(max(vector.Dot(feature, apply(metric, feature)), tiny))
-		for i := range feature {
-			feature[i] /= size
-		}
-	}
-	return feature
-}
-
 // novelty is near 1 for a feature that the kept ones say nothing about, and near 0 for a
 // function of them, such as a harmonic.
 func novelty(feature []float64, kept, frames exact.Matrix) float64 {
-	known, values := make(exact.Matrix, len(frames)), apply(frames, feature)
+	known, values := make(exact.Matrix, len(frames)), sfa.Apply(frames, feature)
 	for i, frame := range frames {
-		known[i] = apply(kept, frame)
+		known[i] = sfa.Apply(kept, frame)
 	}
 	sum := 0.0
 	for i, here := range known {

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ctlbench/ctlbench/agents"
+	"github.com/ctlbench/ctlbench/agents/internal/sfa"
 	"github.com/ctlbench/ctlbench/exact"
 	"github.com/ctlbench/ctlbench/internal/vector"
 )
@@ -126,9 +127,9 @@ func TestSlowestSolvesTheEigenproblem(t *testing.T) {
 	slices.Sort(want)
 	var found exact.Matrix
 	for i := range 3 {
-		feature := slowest(ratio, centred, found)
+		feature := sfa.Slowest(ratio, centred, found)
 		found = append(found, feature)
-		if got := 1 / vector.Dot(feature, apply(residual, feature)); math.Abs(got/want[n-1-i]-1) > 1e-6 {
+		if got := 1 / sfa.Form(residual, feature); math.Abs(got/want[n-1-i]-1) > 1e-6 {
 			t.Errorf("feature %d has the slowness %v, want %v", i, got, want[n-1-i])
 		}
 	}
