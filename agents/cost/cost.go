@@ -17,6 +17,7 @@ package cost
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
 // Max is the highest cost of a step, and -Max the lowest. A cost that is NaN or infinite, as after
@@ -73,6 +74,11 @@ func (f *Function) Evaluate(costs, obs, actions []float32, step int) {
 
 // UsesStep reports whether the cost depends on t.
 func (f *Function) UsesStep() bool { return f.t != nil }
+
+// UsesAction reports whether the cost depends on the action.
+func (f *Function) UsesAction() bool {
+	return slices.ContainsFunc(f.inputs, func(in input) bool { return in.ofAction })
+}
 
 func (f *Function) setStep(step int) {
 	f.t.fill(float64(step))

@@ -1,0 +1,73 @@
+package counterfactual
+
+import (
+	"slices"
+
+	"github.com/ctlbench/ctlbench/agents/counterfactual/internal/lanes"
+	"github.com/ctlbench/ctlbench/gym"
+)
+
+// costs holds what it takes to charge imagined steps with a user's cost.
+type costs struct {
+	// The cost counts from floor, in multiples of unit.
+	floor, unit  float32
+	obs, actions []float32 // a row for each lane
+}
+
+// measureCost finds the size of the cost from remembered steps.
+func (p *policy) measureCost() {
+	if p.cost == nil {
+		return
+	}
+	c := &p.rollout.costs
+	c.obs, c.actions = c.obs[:0], c.actions[:0]
+	for lane := range lanes.Width {
+		action, next := p.model.Recall(lane * p.model.Samples() / lanes.Width)
+		c.obs, c.actions = append(c.obs, next...), append(c.actions, action...)
+	}
+	var values lanes.Column
+	p.cost.Evaluate(values[:], c.obs, c.actions, p.step)
+	c.floor, c.unit = slices.Min(values[:]), slices.Max(values[:])-slices.Min(values[:])
+	if !(c.unit > 0) {
+		c.unit = max(c.floor, -c.floor, 1)
+	}
+}
+
+// chargeCost takes the cost of imagined step t from the values, and returns its work.
+func (p *policy) chargeCost(t int) (work int) {
+	r, c, space := &p.rollout, &p.rollout.costs, &p.spec.Action
+	for i, z := range r.state {
+		centre, scale, obs := p.centre[i], p.scale[i], c.obs[i:]
+		for lane, v := range r.machine.At(z) {
+			obs[lane*len(r.state)] = centre + float32(scale*v)
+		}
+	}
+	var values lanes.Column
+	charge := func(shares *lanes.Column) {
+		p.cost.Evaluate(values[:], c.obs, c.actions, p.step+t)
+		sums, weight := r.machine.At(r.value), r.machine.At(r.weight)[0]/c.unit
+		for lane, v := range &values {
+			sums[lane] -= float32(float32(weight*shares[lane]) * (v - c.floor))
+		}
+		work += 300
+	}
+	switch {
+	case !p.cost.UsesAction():
+	case space.Kind == gym.DiscreteKind:
+		for choice := range space.N {
+			for lane := range c.actions {
+				c.actions[lane] = float32(choice)
+			}
+			charge(r.machine.At(r.action[choice]))
+		}
+		return work
+	default:
+		for k, input := range r.action {
+			for lane, u := range r.machine.At(input) {
+				c.actions[lane*len(r.action)+k] = unscaled(space, k, u)
+			}
+		}
+	}
+	charge(r.machine.At(lanes.One))
+	return work
+}

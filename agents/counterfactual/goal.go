@@ -1,0 +1,87 @@
+package counterfactual
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ctlbench/ctlbench/agents/counterfactual/internal/lanes"
+	"github.com/ctlbench/ctlbench/agents/counterfactual/internal/world"
+)
+
+// goal is an observation to hold, which may move.
+type goal struct {
+	asked, last []float32
+	// moves holds the last three differences, the latest first.
+	moves [3][]float32
+	// moved marks the values that the goal has asked to change. The others only damp the motion.
+	moved   []bool
+	targets []lanes.Register
+}
+
+// SetGoal makes it hold an observation, in place of its reward or cost.
+func (p *policy) SetGoal(observation []float32) error {
+	n := len(p.centre)
+	if len(observation) != n || !finite(observation...) {
+		return fmt.Errorf("a goal is %d finite values, not %v", n, observation)
+	}
+	if p.goal == nil {
+		p.goal = &goal{asked: make([]float32, n), last: slices.Clone(observation), moved: make([]bool, n)}
+		for k := range p.goal.moves {
+			p.goal.moves[k] = make([]float32, n)
+		}
+		p.cost, p.costIsTask, p.unsettled = nil, false, true
+	}
+	g := p.goal
+	copy(g.asked, observation)
+	for i, v := range observation {
+		if !g.moved[i] && (v != g.last[i] || p.spec.Goal == nil || v != p.spec.Goal[i]) {
+			g.moved[i], p.unsettled = true, true
+		}
+	}
+	return nil
+}
+
+// advance notes how the goal has moved since the last step.
+func (g *goal) advance() {
+	g.moves[0], g.moves[1], g.moves[2] = g.moves[2], g.moves[0], g.moves[1]
+	for i, v := range g.asked {
+		g.moves[0][i], g.last[i] = v-g.last[i], v
+	}
+}
+
+// ahead extrapolates one value. A jump is not a motion, so only what two steps agree on is carried on, and it fades.
+func (g *goal) ahead(i, steps int) float32 {
+	a, b, c := g.moves[0][i], g.moves[1][i], g.moves[2][i]
+	t := float32(steps)
+	lead := t / (1 + t/kLead)
+	bend := t / (1 + t/kBend)
+	return g.last[i] + float32(agreed(a, b)*lead) + float32(agreed(a-b, b-c)*bend*bend/2)
+}
+
+var kLead, kBend = float32(K("lead", 1000)), float32(K("bend", 60))
+
+// agreed returns the one of two numbers that is nearer to zero, or zero if their signs differ.
+func agreed(a, b float32) float32 { return min(max(a, min(b, 0)), max(b, 0)) }
+
+// compileGoal appends the distance to the goal, and returns its negative square.
+func (p *policy) compileGoal(step *world.Step) (gain []lanes.Product) {
+	g, program := p.goal, &p.rollout.step
+	g.targets = program.Several(len(g.moved))
+	for _, i := range p.model.Controlled {
+		gap := program.Sum(0, lanes.Times(1, step.Next[i]), lanes.Times(-1, g.targets[i]))
+		if !g.moved[i] && slices.Contains(g.moved, true) {
+			gain = append(gain, lanes.Mul(-float32(K("damp", 0.05)), gap, gap))
+			continue
+		}
+		// Beyond the model's scale the cost grows only linearly, so a far goal is not worth a fall.
+		gain = append(gain, lanes.Mul(-float32(K("goalw", 0.3)), gap, program.Clamp(-1, 1, 0, lanes.Times(1, gap))))
+	}
+	return gain
+}
+
+// aim sets the goal for imagined step t.
+func (p *policy) aim(t int) {
+	for _, i := range p.model.Controlled {
+		p.rollout.machine.Set(p.goal.targets[i], (p.goal.ahead(i, t+1)-p.centre[i])/p.scale[i])
+	}
+}
