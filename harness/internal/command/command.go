@@ -19,6 +19,7 @@ type commands struct {
 	List    listCommand    `cmd:"" help:"List tasks, agents and studies, or the settings of one."`
 	Run     runCommand     `cmd:"" help:"Run a study, or resume it."`
 	Score   scoreCommand   `cmd:"" help:"Run an agent on the suite, and rank it among the published arms."`
+	Tune    tuneCommand    `cmd:"" help:"Search a study's grids and ranges for the best settings, and write best.toml."`
 	Bench   benchCommand   `cmd:"" help:"Run every built-in study, then write the report."`
 	Report  reportCommand  `cmd:"" help:"Write report.html and figures/ from a folder's records."`
 	Replay  replayCommand  `cmd:"" help:"Run an episode or a trial again, and check it against its record."`

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,6 +47,9 @@ type workFlags struct {
 	CheckpointEvery time.Duration `default:"${checkpoint}" help:"Time between a run's checkpoints."`
 	Fresh           []string      `placeholder:"ARM" sep:"none" help:"Set this arm's saved runs aside and start it anew; repeatable."`
 	SaveModels      bool          `help:"Keep each run's final weights in models/, as safetensors."`
+
+	// stage, if not empty, takes the place of the study's name in the lines of progress.
+	stage string
 }
 
 const maxWorkers = 4096
@@ -118,7 +122,7 @@ func (f *workFlags) work(c *console, plan *study.Plan, dir string) (*record.Resu
 		stop()
 		c.notef("\nsaving checkpoints as the episodes end; interrupt again to quit at once")
 	})()
-	progress := &progress{console: c, name: plan.Study.Name}
+	progress := &progress{console: c, name: cmp.Or(f.stage, plan.Study.Name)}
 	err := runner.Run(ctx, plan, dir, f.options(progress))
 	progress.close()
 	if err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, pipe.ErrChanged) {

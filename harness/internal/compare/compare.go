@@ -66,6 +66,17 @@ func (f *Finding) Metric() string { return f.matched[0].Name }
 // Differs reports whether there is a verdict.
 func (f *Finding) Differs() bool { return f.p < Level }
 
+// Better names the arm that the verdict is for. It is empty if there is none.
+func (f *Finding) Better() string {
+	switch {
+	case !f.Differs():
+		return ""
+	case f.test.Z() < 0:
+		return f.pairs[0].a.name
+	}
+	return f.pairs[0].b.name
+}
+
 // New compares the folders' arms on each task.
 func New(folders []Folder, options Options) (c *Comparison, err error) {
 	c = &Comparison{}

@@ -21,7 +21,16 @@ func Tables(folders []Folder, options Options) ([]table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	tables := armsTables(c.groups)
+	tables := append(armsTables(c.groups), c.FindingTables()...)
+	last := &tables[len(tables)-1]
+	for _, note := range c.notes.Notes {
+		last.Note(note)
+	}
+	return tables, nil
+}
+
+// FindingTables returns a table for each metric and task. The last has the general notes.
+func (c *Comparison) FindingTables() (tables []table.Table) {
 	if len(c.Findings) == 0 {
 		c.notes.Note("Nothing is compared: that takes two arms on one task that measure a metric alike.")
 	} else {
@@ -35,9 +44,11 @@ func Tables(folders []Folder, options Options) ([]table.Table, error) {
 		}
 		tables, rest = append(tables, c.findingsTable(rest[:n])), rest[n:]
 	}
-	last := &tables[len(tables)-1]
-	last.Notes = append(last.Notes, c.notes.Notes...)
-	return tables, nil
+	if tables != nil {
+		last := &tables[len(tables)-1]
+		last.Notes = append(last.Notes, c.notes.Notes...)
+	}
+	return tables
 }
 
 func (f *Finding) task() string {

@@ -39,7 +39,7 @@ func (r *runner) doubted(s *survey, saved *store.Saved, checkpoints record.Seeds
 			runs, builds = []*record.Run{checkpoint.Run}, []string{checkpoint.Build}
 		}
 	}
-	if runs == nil || !s.External() && r.Machine.Build != "" && slices.Contains(builds, r.Machine.Build) {
+	if runs == nil || s.Checked || !s.External() && r.Machine.Build != "" && slices.Contains(builds, r.Machine.Build) {
 		return nil
 	}
 	// The run with the most episodes is the surest to have passed its first learning.

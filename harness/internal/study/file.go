@@ -87,7 +87,7 @@ func Parse(file string, r io.Reader) (*Study, error) {
 		return nil, explain(file, err)
 	}
 	s.Name = cmp.Or(s.Name, strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
-	s.source = index(file, text)
+	s.source, s.text = index(file, text), text
 	for i := range s.Arms {
 		arm := &s.Arms[i]
 		if arm.number = i + 1; arm.Weights != "" && !filepath.IsAbs(arm.Weights) {

@@ -30,6 +30,8 @@ type Job struct {
 	Parts []code.Part
 	// Teraflops is the arithmetic expected of each run, or 0.
 	Teraflops float64
+	// Checked says that this command has made its spot check of the saved runs already.
+	Checked bool
 }
 
 // try makes every agent on its tasks, and fills in the requests. An arm must be able to play at least one task.
@@ -74,11 +76,18 @@ func (j *Job) Runs() (count int) {
 	return count
 }
 
+// With returns the job with other requests.
+func (j *Job) With(requests ...record.Request) *Job {
+	job := *j
+	job.Requests = requests
+	return &job
+}
+
 // Shard returns part index, from 1, of count. Runs are dealt out in turn, so that each part gets its share of every arm.
 func (p *Plan) Shard(index, count int) *Plan {
 	shard, dealt := &Plan{Study: p.Study, Refused: p.Refused, Teraflops: p.Teraflops, Requests: p.Requests}, 0
 	for _, job := range p.Jobs {
-		part := &Job{Setup: job.Setup, Parts: job.Parts, Teraflops: job.Teraflops}
+		part := job.With()
 		for _, request := range job.Requests {
 			request.Seeds = slices.DeleteFunc(slices.Clone(request.Seeds), func(uint64) bool {
 				dealt++

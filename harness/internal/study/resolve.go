@@ -34,10 +34,14 @@ type resolver struct {
 	tasks  map[string]gym.Factory
 	labels []string
 	runs   int
+	// tuning, if not nil, collects each arm's candidates.
+	tuning *Tuning
 }
 
 // Resolve applies the flags to the study, looks up every name, and tries every agent on its tasks.
-func (s *Study) Resolve(flags *Flags) (*Plan, error) {
+func (s *Study) Resolve(flags *Flags) (*Plan, error) { return s.resolve(flags, nil) }
+
+func (s *Study) resolve(flags *Flags, tuning *Tuning) (*Plan, error) {
 	s, err := s.suitedTo(flags.Agents, flags.Envs)
 	if err != nil {
 		return nil, err
@@ -50,6 +54,7 @@ func (s *Study) Resolve(flags *Flags) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.tuning = tuning
 	for i := range arms {
 		if err := r.addArm(&arms[i]); err != nil {
 			return nil, err
@@ -127,6 +132,10 @@ func (r *resolver) addArm(arm *Arm) error {
 	if len(arm.envs()) == 0 {
 		return r.source.at(arm.number, "envs", errors.New("the list of tasks is empty"))
 	}
+	if r.tuning != nil && !slices.ContainsFunc(selected, point.unchanged) {
+		selected = append(selected, point{})
+	}
+	jobs := map[string][]*Job{}
 	for _, p := range selected {
 		set, envSet := r.changesAt(arm, p)
 		for _, name := range arm.envs() {
@@ -140,12 +149,14 @@ func (r *resolver) addArm(arm *Arm) error {
 				return err
 			}
 			setup.Sweep = p.sweep(arm.Label, points, setup.AgentSettings, setup.TaskSettings)
-			if repeatsBase(p, arm.Label, setup, r.jobs) {
+			// A search needs every candidate on every task, and a value may be the default on just one.
+			if (r.tuning == nil || len(arm.envs()) == 1) && repeatsBase(p, arm.Label, setup, r.jobs) {
 				continue
 			}
 			if err := r.addJob(job, seeds, budget); err != nil {
 				return r.source.at(arm.number, "", err)
 			}
+			jobs[job.Arm] = append(jobs[job.Arm], r.jobs[[2]string{job.Arm, job.Env}])
 		}
 		// Flags may have replaced the tasks that the arm's own task settings were for.
 		if len(r.flags.Envs) > 0 {
@@ -154,6 +165,9 @@ func (r *resolver) addArm(arm *Arm) error {
 		if err := unapplied(slices.Concat(set, envSet), nil); err != nil {
 			return err
 		}
+	}
+	if r.tuning != nil {
+		return r.source.at(arm.number, "", r.addSearch(arm, selected, jobs, seeds, budget))
 	}
 	return nil
 }

@@ -22,12 +22,14 @@ type Study struct {
 	Teraflops float64 `toml:"teraflops"`
 	Shared
 	Success string `toml:"success"`
+	Tune    *Tune  `toml:"tune"`
 	Arms    []Arm  `toml:"arm"`
 
 	// protocols holds the experiments' tables that the file has, by their names in it.
 	protocols map[string]experiment.Protocol
 	profile   string
 	source    source
+	text      []byte
 }
 
 // Shared are the keys that an arm inherits from its study unless it has its own.
@@ -53,6 +55,9 @@ type Arm struct {
 	Grid   map[string]any `toml:"grid"`
 	Vary   map[string]any `toml:"vary"`
 	Toggle []string       `toml:"toggle"`
+	Range  map[string]any `toml:"range"`
+	// Candidates, if not nil, is the number of points to draw from the ranges and the grid.
+	Candidates *int `toml:"candidates"`
 
 	number int // its place in the file, from 1; 0 if it came from a flag
 }

@@ -25,6 +25,7 @@ type point struct {
 
 // points expands an arm: every combination of its grid and toggles, and at each the
 // unchanged arm and one more for each value under vary. Without a sweep that is the arm itself.
+// An arm with ranges, or a number of candidates, draws its points instead.
 func (a *Arm) points() ([]point, error) {
 	grid, gridErr := flatten("", a.Grid)
 	vary, varyErr := flatten("", a.Vary)
@@ -36,6 +37,9 @@ func (a *Arm) points() ([]point, error) {
 			return nil, fmt.Errorf("%s is swept twice", key)
 		}
 		grid[key] = []any{false, true}
+	}
+	if len(a.Range) > 0 || a.Candidates != nil {
+		return a.drawnPoints(grid)
 	}
 	count := 1.0
 	for key, values := range vary {
@@ -91,6 +95,8 @@ func flatten(prefix string, table map[string]any) (map[string][]any, error) {
 	}
 	return flat, nil
 }
+
+func (p point) unchanged() bool { return len(p.values) == 0 }
 
 func (p point) label(base string) string {
 	parts := []string{base}
