@@ -38,7 +38,7 @@ func (d *dial) Act(action, obs []float32) error {
 }
 
 func (d *dial) Observe(t agents.Transition) error {
-	if t.Terminated || t.Truncated {
+	if t.End != gym.Running {
 		if d.episodesLeft--; d.crashes {
 			return errors.New("crashed")
 		}
