@@ -53,10 +53,13 @@ type agent struct {
 }
 
 func newAgent(spec gym.Spec, s config, seed uint64) (_ agents.Agent, err error) {
+	if spec.Observation.Kind == gym.ImageKind {
+		return newPixelAgent(spec, s, seed)
+	}
 	a := &agent{config: s, spec: spec, random: exact.NewRand(seed)}
 	switch {
 	case spec.Observation.Kind != gym.BoxKind:
-		err = errors.New("it needs observations in a box")
+		err = errors.New("it needs images or observations in a box")
 	case spec.Action.Kind == gym.ImageKind || !spec.Action.Bounded():
 		err = errors.New("it needs discrete or bounded actions")
 	case spec.Observation.Size() > maxValues || max(spec.Action.Size(), spec.Action.N) > maxActions:
