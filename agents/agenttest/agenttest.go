@@ -33,6 +33,7 @@ var playTime = 3 * time.Second
 //   - randomness that does not come from the seed, or state shared between instances
 //   - a borrowed slice that is kept or changed
 //   - a frozen policy that changes the agent or does not follow its own seed
+//   - a CostFollower that takes a malformed cost, or keeps a trace of a refused or replaced one
 //   - a snapshot or weights that do not restore
 //
 // It plays 2,000 steps or 3 seconds, whichever ends first, and then repeats them. Calls are never
@@ -42,7 +43,13 @@ var playTime = 3 * time.Second
 // An agent whose study is "exploration" plays one unbroken episode, with the usual model if it is
 // Guided. One whose study is "control" plays none: it fits 200 transitions for at most 3 seconds,
 // predicts, and starts a trial of each challenge. Any other Fitter does both, if the task is a Sampler.
+// A DynamicsUser on a task that is a gym.Dynamics only plays 20 steps, twice.
 func Check(factory agents.Factory, task gym.Factory) error {
+	if factory.Given == agents.TrueModel {
+		if err := checkDynamicsUser(factory, task); !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
+	}
 	if factory.Study != controlStudy {
 		if err := checkEpisodes(factory, task); err != nil || factory.Study == explorationStudy {
 			return err

@@ -101,6 +101,22 @@ func (p *planted) SetGoal(goal []float32) error {
 	return nil
 }
 
+func (p *planted) SetCost(expression string) error {
+	pull := float32(len(expression)) / 100
+	switch {
+	case expression == wrongCost && p.fault == "takes any cost":
+	case expression == wrongCost && p.fault != "refuses late":
+		return errors.New("planted")
+	case p.fault == "adds costs":
+		pull += p.goal[0]
+	}
+	if p.goal[0] = pull; expression == wrongCost && p.fault == "refuses late" {
+		p.goal[0] = -9
+		return errors.New("planted")
+	}
+	return nil
+}
+
 func (p *planted) Snapshot() ([]byte, error) {
 	if p.fault == "plain" {
 		return nil, errors.ErrUnsupported
@@ -157,6 +173,9 @@ func TestEachPlantedFaultIsNamedAndNoOther(t *testing.T) {
 		"frozen draws":      {"evaluation is at fault"},
 		"frozen goal":       {"evaluation is at fault"},
 		"keeps goal":        {"evaluation is at fault"},
+		"takes any cost":    {"which is no cost"},
+		"refuses late":      {"a cost that SetCost refused"},
+		"adds costs":        {"a cost that SetCost replaced"},
 		"forgets":           {"snapshot does not restore"},
 		"no load":           {"weights do not load"},
 		"keeps and forgets": {"kept a borrowed slice", "snapshot does not restore"},

@@ -134,6 +134,9 @@ func (r *recording) evaluate(agent agents.Agent) error {
 	if !slices.Equal(actions[0], actions[1]) {
 		return errors.New("two frozen policies with the same seed and goal acted differently")
 	}
+	if err := r.checkCosts(freezer); err != nil {
+		return fmt.Errorf("the frozen policy: %w", err)
+	}
 	return nil
 }
 

@@ -139,7 +139,7 @@ func (a *agent) trainStep() {
 // HasLearned reports whether the model has been trained or loaded.
 func (a *agent) HasLearned() bool { return a.learned }
 
-// Freeze returns a policy that is an agents.GoalFollower and an agents.Imaginer.
+// Freeze returns a policy that is an agents.GoalFollower, an agents.CostFollower and an agents.Imaginer.
 func (a *agent) Freeze(seed uint64) (agents.Agent, error) {
 	a.trainIfDue()
 	frozen := newPolicy(a.model, seed)

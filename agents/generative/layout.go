@@ -11,6 +11,7 @@ import (
 // the code of the action that led to it. A future is the rows after a context state,
 // and a window is a future as the nets see it.
 type layout struct {
+	spec           gym.Spec
 	actions        actionCode
 	states, width  int // values in a state and in a row
 	horizon        int
@@ -25,7 +26,7 @@ func newLayout(spec gym.Spec, s config) (*layout, error) {
 		return nil, err
 	}
 	states := spec.Observation.Size()
-	l := &layout{actions: actions, states: states, width: states + actions.columns(),
+	l := &layout{spec: spec, actions: actions, states: states, width: states + actions.columns(),
 		horizon: s.Horizon, scale: vector.Converted[float32](s.Scale), relative: s.Relative, tied: s.Tied}
 	for i := range l.windowSize() {
 		weight := 1.0

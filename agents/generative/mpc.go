@@ -20,6 +20,8 @@ type policy struct {
 	reference    *reference
 	random       *exact.Rand
 	greedy       bool
+	expression   *expression // nil unless SetCost has replaced the goal
+	steps        int         // of this episode
 
 	present      []float32 // scaled
 	latent, plan []float32
@@ -45,6 +47,9 @@ func newPolicy(m *model, seed uint64) *policy {
 // Act takes the next action of the plan, after making a new plan if it is time.
 func (p *policy) Act(action, obs []float32) error {
 	p.toState(p.present, obs)
+	if p.expression != nil && p.expression.steersToGoal() {
+		p.expression.moveGoal()
+	}
 	p.reference.advance()
 	if p.needsPlan() {
 		p.replan()
@@ -91,8 +96,8 @@ func (p *policy) replan() {
 
 // Observe drops the plan when the episode ends.
 func (p *policy) Observe(t agents.Transition) error {
-	if t.End != gym.Running {
-		p.used = 0
+	if p.steps++; t.End != gym.Running {
+		p.used, p.steps = 0, 0
 	}
 	return nil
 }
@@ -102,6 +107,8 @@ func (p *policy) SetGoal(goal []float32) error {
 	if len(goal) != p.states {
 		return fmt.Errorf("the goal has %d values, and an observation %d", len(goal), p.states)
 	}
-	p.toState(p.reference.Goal, goal)
+	if p.toState(p.reference.Goal, goal); p.expression != nil {
+		p.expression, p.objective.terms = nil, newTerms(p.model, p.reference)
+	}
 	return nil
 }

@@ -53,7 +53,8 @@ type links struct {
 	actions []float32
 }
 
-// leastGain is the share of its cost that a pass must take off the plan for another pass to follow.
+// leastGain is the share of its cost that a pass must take off the plan for another pass to follow. A cost gets every
+// pass, since its plan sets the scale of a goal's scores, and a pass without gain is often followed by one with much.
 const leastGain = 0.01
 
 // plan returns the best plan that it finds of at most so many steps, the first of which has t = step.
@@ -62,7 +63,7 @@ func (b *forward) plan(state []float64, step, steps int) plan {
 	b.cheapestStep = 0
 	for range b.Passes {
 		last := b.guide
-		if b.guide = b.pass(state, step, steps); b.guide.steps == last.steps && last.cost-b.guide.cost <= leastGain*math.Abs(last.cost) {
+		if b.guide = b.pass(state, step, steps); b.cost == nil && b.guide.steps == last.steps && last.cost-b.guide.cost <= leastGain*math.Abs(last.cost) {
 			break
 		}
 	}

@@ -183,8 +183,10 @@ func TestTheBeamPlansAnewAfterASurprise(t *testing.T) {
 }
 
 func TestPassesTheAgentChecks(t *testing.T) {
-	if err := agenttest.Check(must(agents.Open("oracle")), must(gym.Open("Corridor-v0"))); err != nil {
-		t.Error(err)
+	for _, task := range []string{"Corridor-v0", "Pendulum-v1"} {
+		if err := agenttest.Check(must(agents.Open("oracle")), must(gym.Open(task))); err != nil {
+			t.Error(task, err)
+		}
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ctlbench/ctlbench/agents"
 	"github.com/ctlbench/ctlbench/agents/cem"
+	"github.com/ctlbench/ctlbench/agents/cost"
 	"github.com/ctlbench/ctlbench/agents/ensemble"
 	"github.com/ctlbench/ctlbench/exact"
 	"github.com/ctlbench/ctlbench/gym"
@@ -44,7 +45,7 @@ func init() {
 
 type agent struct {
 	config
-	space     gym.Space // of actions
+	spec      gym.Spec
 	random    *exact.Rand
 	model     *ensemble.Model
 	behaviour *policy
@@ -52,7 +53,7 @@ type agent struct {
 }
 
 func newAgent(spec gym.Spec, s config, seed uint64) (_ agents.Agent, err error) {
-	a := &agent{config: s, space: spec.Action, random: exact.NewRand(seed)}
+	a := &agent{config: s, spec: spec, random: exact.NewRand(seed)}
 	if float64(s.Members*s.Population)*float64(4*spec.Observation.Size()+max(spec.Action.Size(), spec.Action.N)+s.Layers*s.Hidden) > nets.MaxValues {
 		err = errors.New("the particles would need over a gigabyte: lower population or members")
 	}
@@ -71,7 +72,7 @@ func newAgent(spec gym.Spec, s config, seed uint64) (_ agents.Agent, err error) 
 // Act is random during the warm-up, and plans after it.
 func (a *agent) Act(action, obs []float32) error {
 	if !a.HasLearned() {
-		a.space.Sample(action, a.random)
+		a.spec.Action.Sample(action, a.random)
 		return nil
 	}
 	return a.behaviour.Act(action, obs)
@@ -90,7 +91,7 @@ func (a *agent) Observe(t agents.Transition) error {
 // HasLearned reports whether a round of updates has been made.
 func (a *agent) HasLearned() bool { return a.steps >= a.WarmUp }
 
-// Freeze returns a planner on the present model.
+// Freeze returns a planner on the present model, which is an agents.CostFollower.
 func (a *agent) Freeze(seed uint64) (agents.Agent, error) { return a.newPolicy(exact.NewRand(seed)) }
 
 // Snapshot saves the model with its data. The planner keeps nothing between episodes.
@@ -116,19 +117,26 @@ type policy struct {
 	particles *ensemble.Particles
 	obs       []float32 // that the plan starts from
 	alive     []float32 // each particle's chance that its episode still runs
+	spec      gym.Spec
+	cost      *cost.Function // nil for the learned reward
+	steps     int            // of this episode
 }
 
 func (a *agent) newPolicy(random *exact.Rand) (*policy, error) {
-	planner, err := cem.New(a.space, a.plannerSettings)
+	planner, err := cem.New(a.spec.Action, a.plannerSettings)
 	if err != nil {
 		return nil, err
 	}
-	return &policy{random: random, planner: planner, particles: a.model.NewParticles(a.Population), alive: make([]float32, a.Members*a.Population)}, nil
+	return &policy{spec: a.spec, random: random, planner: planner, particles: a.model.NewParticles(a.Population), alive: make([]float32, a.Members*a.Population)}, nil
 }
 
 func (p *policy) Act(action, obs []float32) error {
 	p.obs = append(p.obs[:0], obs...)
-	if best := p.planner.Plan(action, p.imagine, p.random); math.IsNaN(float64(best)) {
+	objective := p.imagine
+	if p.cost != nil {
+		objective = p.imagineCosts
+	}
+	if best := p.planner.Plan(action, objective, p.random); math.IsNaN(float64(best)) {
 		return errors.New("the return of every plan is NaN: training diverged")
 	}
 	return nil
@@ -136,27 +144,39 @@ func (p *policy) Act(action, obs []float32) error {
 
 // imagine sums the expected rewards of each sequence's particles, which ranks the sequences as the mean would.
 func (p *policy) imagine(returns []float32, actions [][]float32) {
+	p.begin(returns)
+	for _, step := range actions {
+		p.particles.Step(step, p.random)
+		for first := 0; first < len(p.alive); first += len(returns) {
+			alive, rewards := p.alive[first:], p.particles.Rewards[first:]
+			for i := range returns {
+				returns[i] += float32(alive[i] * rewards[i])
+			}
+		}
+		p.thinOut()
+	}
+}
+
+func (p *policy) begin(returns []float32) {
 	clear(returns)
 	for i := range p.alive {
 		p.alive[i] = 1
 	}
 	p.particles.Start(p.obs)
-	for _, step := range actions {
-		p.particles.Step(step, p.random)
-		for first := 0; first < len(p.alive); first += len(returns) {
-			alive, rewards, terminations := p.alive[first:], p.particles.Rewards[first:], p.particles.Terminations[first:]
-			for i := range returns {
-				returns[i] += float32(alive[i] * rewards[i])
-				if alive[i] *= 1 - terminations[i]; alive[i] < 1e-9 { // denormals are slow
-					alive[i] = 0
-				}
-			}
+}
+
+// thinOut takes in the chances that the latest step terminated.
+func (p *policy) thinOut() {
+	for i, termination := range p.particles.Terminations {
+		if p.alive[i] *= 1 - termination; p.alive[i] < 1e-9 { // denormals are slow
+			p.alive[i] = 0
 		}
 	}
 }
 
 func (p *policy) Observe(t agents.Transition) error {
-	if t.End != gym.Running {
+	if p.steps++; t.End != gym.Running {
+		p.steps = 0
 		p.planner.Reset()
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/ctlbench/ctlbench/agents"
+	"github.com/ctlbench/ctlbench/agents/cost"
 	"github.com/ctlbench/ctlbench/exact"
 	"github.com/ctlbench/ctlbench/gym"
 )
@@ -18,25 +19,31 @@ func init() {
 			if !spec.Action.Bounded() {
 				return nil, fmt.Errorf("random needs bounded actions, and %s has %v", spec.ID, spec.Action)
 			}
-			return &uniform{spec.Action, exact.NewRand(seed)}, nil
+			return &uniform{spec, exact.NewRand(seed)}, nil
 		},
 	})
 }
 
 type uniform struct {
-	actions gym.Space
-	random  *exact.Rand
+	spec   gym.Spec
+	random *exact.Rand
 }
 
 func (u *uniform) Act(action, _ []float32) error {
-	u.actions.Sample(action, u.random)
+	u.spec.Action.Sample(action, u.random)
 	return nil
 }
 
 func (u *uniform) Observe(agents.Transition) error { return nil }
 
 func (u *uniform) Freeze(seed uint64) (agents.Agent, error) {
-	return &uniform{u.actions, exact.NewRand(seed)}, nil
+	return &uniform{u.spec, exact.NewRand(seed)}, nil
+}
+
+// SetCost changes nothing, so that the floor can enter a study with goals.
+func (u *uniform) SetCost(expression string) error {
+	_, err := cost.Parse(expression, u.spec)
+	return err
 }
 
 func (u *uniform) Snapshot() ([]byte, error) { return u.random.MarshalBinary() }
