@@ -5,9 +5,11 @@ package exec
 import (
 	"cmp"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 
 	"github.com/ctlbench/ctlbench/agents"
+	"github.com/ctlbench/ctlbench/agents/cost"
 	"github.com/ctlbench/ctlbench/gym"
 	"github.com/ctlbench/ctlbench/internal/pipe"
 	"github.com/ctlbench/ctlbench/settings"
@@ -33,7 +35,7 @@ func factory(program *pipe.Program, err error) (agents.Factory, error) {
 			if err != nil {
 				return nil, err
 			}
-			return &learner{Child: child, policy: policy{child: child, act: pipe.Act, observe: pipe.Observe, actions: spec.Action}}, nil
+			return &learner{Child: child, spec: spec, policy: policy{child: child, act: pipe.Act, observe: pipe.Observe, actions: spec.Action}}, nil
 		},
 	}, nil
 }
@@ -70,6 +72,7 @@ func (p *policy) Observe(t agents.Transition) error {
 type learner struct {
 	*pipe.Child
 	policy
+	spec   gym.Spec
 	frozen *frozen
 	// hasData is set once the child has been sent the dataset.
 	hasData bool
@@ -82,13 +85,14 @@ func (l *learner) Freeze(seed uint64) (agents.Agent, error) {
 	if l.frozen != nil {
 		l.frozen.replaced = true
 	}
-	l.frozen = &frozen{policy: policy{child: l.Child, act: pipe.FrozenAct, observe: pipe.FrozenObserve, actions: l.actions}}
+	l.frozen = &frozen{spec: &l.spec, policy: policy{child: l.Child, act: pipe.FrozenAct, observe: pipe.FrozenObserve, actions: l.actions}}
 	return l.frozen, nil
 }
 
 // frozen lives in its learner's process, and ends with it.
 type frozen struct {
 	policy
+	spec     *gym.Spec
 	replaced bool
 }
 
@@ -102,5 +106,18 @@ func (f *frozen) Act(action, obs []float32) error {
 func (f *frozen) SetGoal(goal []float32) error {
 	f.payload = pipe.AppendFloats(f.payload[:0], goal)
 	_, err := f.child.Call(pipe.SetGoal, f.payload, pipe.Exactly(0))
+	return err
+}
+
+// SetCost sends the cost compiled as well, so that no child needs a parser or sees a malformed one.
+func (f *frozen) SetCost(expression string) error {
+	function, err := cost.Parse(expression, *f.spec)
+	if err != nil {
+		return err
+	}
+	payload, err := json.Marshal(map[string]any{"cost": expression, "program": function.Program()})
+	if err == nil {
+		_, err = f.child.Call(pipe.SetCost, payload, pipe.Exactly(0))
+	}
 	return err
 }

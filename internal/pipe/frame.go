@@ -35,6 +35,7 @@ const (
 	FrozenAct     Kind = 'A'
 	FrozenObserve Kind = 'O'
 	SetGoal       Kind = 'G'
+	SetCost       Kind = 'C'
 	Weights       Kind = 'w'
 	LoadWeights   Kind = 'W'
 
@@ -57,7 +58,7 @@ const (
 )
 
 // optional lists the requests that a child may lack.
-var optional = []Kind{ForkPlan, Snapshot, Restore, Freeze, SetGoal, Weights, LoadWeights, Render, TrajectoryLength, Trajectory, Predict}
+var optional = []Kind{ForkPlan, Snapshot, Restore, Freeze, SetGoal, SetCost, Weights, LoadWeights, Render, TrajectoryLength, Trajectory, Predict}
 
 // The replies. No UTF-8 text starts with one of these bytes, so a stray print is never taken for a reply.
 const (

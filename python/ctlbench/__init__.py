@@ -10,6 +10,7 @@ This module needs Python 3.9, and other packages only for the features that use 
 
 from ._agent import serve_agent
 from ._controller import Controller
+from ._cost import Cost
 from ._gymnasium import serve_gymnasium
 from ._loop import serve_loop
 from ._make import make, make_vec
@@ -22,6 +23,7 @@ from ._types import Agent, Space, Spec, Task, Trajectory, Transition, Unsupporte
 __all__ = [
     "Agent",
     "Controller",
+    "Cost",
     "Results",
     "Setting",
     "Space",

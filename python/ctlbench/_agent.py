@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
+import json
 import struct
 from array import array
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from ._cost import _read_cost
 from ._serve import _Handlers, _method, _serve, _summary
 from ._types import Agent, Spec, Trajectory, Transition
 from ._weights import _read_weights, _write_weights
@@ -61,6 +63,10 @@ def _agent(make: Callable[..., Agent], request: Any, values: dict[str, Any]) -> 
         _method(frozen, "set_goal")(array("f", payload))
         return b""
 
+    def set_cost(payload: bytes) -> bytes:
+        _method(frozen, "set_cost")(_read_cost(json.loads(payload)))
+        return b""
+
     def trajectory(payload: bytes) -> bytes:
         _method(agent, "fit")
         split = 4 + 4 * obs_size * (int.from_bytes(payload[:4], "little") + 1)
@@ -93,6 +99,7 @@ def _agent(make: Callable[..., Agent], request: Any, values: dict[str, Any]) -> 
         "A": lambda payload: act(frozen, payload),
         "O": lambda payload: observe(frozen, payload) if hasattr(frozen, "observe") else b"" if payload[0] else None,
         "G": set_goal,
+        "C": set_cost,
         "l": lambda _: struct.pack("<I", getattr(agent, "trajectory_length", 1)),
         "j": trajectory,
         "i": fit,

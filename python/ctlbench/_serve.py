@@ -74,7 +74,7 @@ def _serve(
             try:
                 reply = handlers.get(chr(code), unknown)(requests.read(length))
             except UnsupportedError as missing:
-                if chr(code) in handlers and chr(code) not in "srfGvjpwWz":
+                if chr(code) in handlers and chr(code) not in "srfGCvjpwWz":
                     raise
                 send(_UNSUPPORTED, str(missing).encode())
             else:

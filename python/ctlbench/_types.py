@@ -77,8 +77,9 @@ class Trajectory(NamedTuple):
 
 
 class Agent(Protocol):
-    """Optional: freeze(seed) -> Agent, set_goal(goal) on what that returns, snapshot() -> bytes, restore(bytes), close().
+    """Optional: freeze(seed) -> Agent, snapshot() -> bytes, restore(bytes), close().
 
+    On what freeze returns: set_goal(goal) and set_cost(Cost).
     For --save-models and --weights: export_weights() -> arrays by name, load_weights(memoryviews by name).
     For control studies: fit(trajectories) -> False to be called again, trajectory_length, predict(obs, actions) -> observations.
     """

@@ -115,6 +115,15 @@ func ServeAgent(factory agents.Factory, task gym.Spec) {
 		case pipe.SetGoal:
 			pipe.ReadFloats(payload, t.Obs)
 			err = frozen.(agents.GoalFollower).SetGoal(t.Obs)
+		case pipe.SetCost:
+			var cost struct{ Cost string }
+			follower, is := frozen.(agents.CostFollower)
+			if err = errors.ErrUnsupported; is {
+				err = json.Unmarshal(payload, &cost)
+			}
+			if err == nil {
+				err = follower.SetCost(cost.Cost)
+			}
 		default:
 			return snapshots(agent, kind, payload)
 		}
