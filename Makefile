@@ -69,7 +69,7 @@ lint:
 # Needs ruff, mypy, Gymnasium and Stable-Baselines3 in PYTHON.
 lint-python:
 	$(PYTHON) -m ruff check
-	$(PYTHON) -m mypy --strict python/ctlbench python/forkserver.py examples/python/dot.py examples/python/reinforce.py speed/python_library.py
+	$(PYTHON) -m mypy --strict python/ctlbench python/forkserver.py examples/python/dot.py examples/python/greedy.py examples/python/reinforce.py speed/python_library.py
 
 # The baseline is the public API as last accepted. apidiff exits 0 on a break, so any output fails.
 APIDIFF = $$(go tool -modfile=tools/api/go.mod -n apidiff) -m

@@ -5,6 +5,7 @@ package experiment
 import (
 	_ "github.com/ctlbench/ctlbench/harness/experiment/control"     // fit a dataset, then steer to goal images
 	_ "github.com/ctlbench/ctlbench/harness/experiment/exploration" // walk without reward, and count the cells visited
+	_ "github.com/ctlbench/ctlbench/harness/experiment/goals"       // learn, then minimise costs that are new
 	_ "github.com/ctlbench/ctlbench/harness/experiment/learning"    // learn from episodes
 	_ "github.com/ctlbench/ctlbench/harness/experiment/suite"       // learn several tasks, and be ranked across them
 	_ "github.com/ctlbench/ctlbench/harness/experiment/transfer"    // learn, then follow a moving target

@@ -25,7 +25,8 @@ type replayCommand struct {
 	Episode   *int    `placeholder:"E" help:"Training episode, or 100 steps of an exploration, from 1."`
 	Amplitude float64 `placeholder:"A" help:"Amplitude of a transfer trial, in place of --episode."`
 	Period    float64 `placeholder:"T" help:"Period of that trial."`
-	Trial     int     `default:"1" help:"Number of a transfer or control trial, from 1."`
+	Trial     int     `default:"1" help:"Number of a trial, from 1."`
+	Goal      string  `placeholder:"NAME" help:"Goal of a trial, in a study with goals."`
 	Task      string  `placeholder:"NAME" help:"Challenge of a control trial, such as swing-up, if the task has several."`
 	Arm       string  `placeholder:"ARM" help:"Arm, if the folder has several."`
 	Env       string  `placeholder:"ID" help:"Task, if the folder has several. For an exec: task, its command."`
@@ -37,6 +38,9 @@ type replayCommand struct {
 func (r *replayCommand) Validate() error {
 	if moving := r.Amplitude != 0 || r.Period != 0; r.Episode != nil && (moving || r.Task != "") || moving && r.Task != "" {
 		return errors.New("give either --episode, or --amplitude and --period for a transfer trial, or --task and --trial for a control trial")
+	}
+	if r.Goal != "" && (r.Episode != nil || r.Task != "" || r.Amplitude != 0 || r.Period != 0) {
+		return errors.New("--goal chooses a trial by itself, or with --trial")
 	}
 	return nil
 }
@@ -77,7 +81,7 @@ func (r *replayCommand) Run(c *console) error {
 		}
 		return nil
 	}
-	err = session.Replay(saved, experiment.Pick{Episode: r.Episode, Trial: r.Trial, Task: r.Task, Amplitude: r.Amplitude, Period: r.Period}, watch)
+	err = session.Replay(saved, experiment.Pick{Episode: r.Episode, Trial: r.Trial, Task: r.Task, Goal: r.Goal, Amplitude: r.Amplitude, Period: r.Period}, watch)
 	if errors.Is(err, experiment.ErrDiffers) {
 		return failure{err}
 	} else if err != nil {

@@ -47,8 +47,14 @@ type Protocol interface {
 	Complete() error
 	// Budget returns the part of its runs that an arm asks for, or says why this experiment takes no such budget.
 	Budget(Asked) (record.Budget, error)
-	// Configure writes the protocol into the setup's entry.
+	// Configure writes the protocol into the setup's entry. If it writes none, the entry gets the whole of it.
 	Configure(*Setup, *Planning) error
+}
+
+// TaskNamer is a Protocol that names tasks.
+type TaskNamer interface {
+	// CheckTasks refuses a name that is not among those of the study's tasks.
+	CheckTasks(known []string) error
 }
 
 // Player plays one run.

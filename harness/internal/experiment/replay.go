@@ -15,7 +15,7 @@ type Pick struct {
 	// Episode and Trial count from 1.
 	Episode           *int
 	Trial             int
-	Task              string
+	Task, Goal        string
 	Amplitude, Period float64
 }
 

@@ -7,6 +7,7 @@ package metric
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/ctlbench/ctlbench/harness/record"
 )
@@ -77,8 +78,10 @@ func (m *Metric) FailedNote() string {
 	switch {
 	case m.Kind == Wait:
 		return "A failed run counts as one that never gets there."
-	case m.Kind == Return:
+	case m.Kind == Return && strings.Contains(m.Name, "return"):
 		return fmt.Sprintf("A failed run has a return of %g, or the worst on its task if that is worse.", m.IfFailed)
+	case m.Kind == Return:
+		return fmt.Sprintf("A failed run has a %s of %g, or the worst on its task if that is worse.", m.Name, m.IfFailed)
 	case m.Better == Lower && m.IfFailed == 0:
 		return fmt.Sprintf("A failed run has the worst %s on its task.", m.Name)
 	case m.Better == Lower:

@@ -85,8 +85,10 @@ func (s *Study) experiment(flags *Flags) (*experiment.Definition, experiment.Pro
 	if written := s.protocols[d.Section]; written != nil {
 		reflect.ValueOf(protocol).Elem().Set(reflect.ValueOf(written).Elem())
 	}
-	if err := toml.Unmarshal([]byte(flagged[d.Section]), protocol); err != nil {
-		return nil, nil, err
+	if text := flagged[d.Section]; text != "" {
+		if err := toml.Unmarshal([]byte(text), protocol); err != nil {
+			return nil, nil, err
+		}
 	}
 	return d, protocol, protocol.Complete()
 }

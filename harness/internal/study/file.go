@@ -135,7 +135,9 @@ func explain(file string, err error) error {
 		key, section := first.Key(), fileType()
 		for field := range fileType().Fields() {
 			if kind := field.Type.Kind(); len(first.Key()) > 1 && strings.EqualFold(field.Tag.Get("toml"), first.Key()[0]) && (kind == reflect.Pointer || kind == reflect.Slice) {
-				key, section = key[1:], field.Type.Elem()
+				if key, section = key[1:], field.Type.Elem(); section.Kind() == reflect.Slice {
+					section = section.Elem()
+				}
 			}
 		}
 		var valid []string

@@ -73,10 +73,29 @@ func (s *Study) resolve(flags *Flags, tuning *Tuning) (*Plan, error) {
 	if err := unapplied(mustApply, r.labels); err != nil {
 		return nil, err
 	}
+	if namer, is := r.protocol.(experiment.TaskNamer); is && len(flags.Only)+len(flags.Envs) == 0 {
+		if err := namer.CheckTasks(r.taskNames()); err != nil {
+			return nil, err
+		}
+	}
 	if err := r.plan.try(); err != nil {
 		return nil, err
 	}
 	return r.plan, nil
+}
+
+// taskNames returns the names of the plan's tasks, and of those in arms that the flags replaced.
+func (r *resolver) taskNames() (names []string) {
+	for _, job := range r.plan.Jobs {
+		names = append(names, job.Env, job.Task.Name)
+	}
+	for _, arm := range r.Arms {
+		if arm.Envs != nil {
+			names = append(names, arm.envs()...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func (s *Study) newResolver(flags *Flags) (*resolver, error) {
@@ -247,8 +266,9 @@ func (r *resolver) configure(s *Job, arm *Arm, label string, set, envSet []*chan
 			return r.helper(s, role, name, set)
 		}})
 	if err == nil && s.Kind() != r.definition.Name {
-		s.Experiment = r.definition.Name
-		s.Protocol, err = json.Marshal(r.protocol)
+		if s.Experiment = r.definition.Name; s.Protocol == nil {
+			s.Protocol, err = json.Marshal(r.protocol)
+		}
 	}
 	return errors.Join(err, record.CheckLabel(s.Arm), record.CheckLabel(s.Env))
 }
