@@ -2,6 +2,7 @@
 package baselines_test
 
 import (
+	"reflect"
 	"slices"
 	"testing"
 
@@ -47,6 +48,17 @@ func TestFirstSuccessMatchesIndependentFigures(t *testing.T) {
 		for i, bound := range bounds {
 			if got := episodes[25*(i+1)]; got < bound[0] || got > bound[1] {
 				t.Errorf("%s: quartile %d is %d, want %d to %d", agent, i+1, got, bound[0], bound[1])
+			}
+		}
+	}
+}
+
+func TestTunedPresetsAreWhatTuneChose(t *testing.T) {
+	for _, agent := range []string{"dqn", "pets", "ppo", "sac"} {
+		for _, chosen := range studytest.Run(t, agent+"/best.toml", "--seeds", "0", "--episodes", "1", "--env-set", "step_limit=2").Series {
+			preset := studytest.Run(t, "--agent", agent+":tuned", "--env", chosen.Env, "--seeds", "0", "--episodes", "1", "--env-set", "step_limit=2").Series[0]
+			if !reflect.DeepEqual(preset.Agent.Settings, chosen.Agent.Settings) {
+				t.Errorf("%s has %v, want %v", preset.Name(), preset.Agent.Settings, chosen.Agent.Settings)
 			}
 		}
 	}

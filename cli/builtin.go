@@ -11,11 +11,11 @@ import (
 	_ "github.com/ctlbench/ctlbench/baselines/dqn"         // dqn, dqn:tuned
 	_ "github.com/ctlbench/ctlbench/baselines/lqr"         // lqr
 	_ "github.com/ctlbench/ctlbench/baselines/oracle"      // oracle
-	_ "github.com/ctlbench/ctlbench/baselines/pets"        // pets
+	_ "github.com/ctlbench/ctlbench/baselines/pets"        // pets, pets:tuned
 	_ "github.com/ctlbench/ctlbench/baselines/pid"         // pid
-	_ "github.com/ctlbench/ctlbench/baselines/ppo"         // ppo
+	_ "github.com/ctlbench/ctlbench/baselines/ppo"         // ppo, ppo:tuned
 	_ "github.com/ctlbench/ctlbench/baselines/random"      // random, random:search
-	_ "github.com/ctlbench/ctlbench/baselines/sac"         // sac
+	_ "github.com/ctlbench/ctlbench/baselines/sac"         // sac, sac:tuned
 	_ "github.com/ctlbench/ctlbench/gym/acrobot"           // Acrobot-v1
 	_ "github.com/ctlbench/ctlbench/gym/cartpole"          // CartPole-v0, CartPole-v1
 	_ "github.com/ctlbench/ctlbench/gym/exec"              // exec:COMMAND, gymnasium:ID

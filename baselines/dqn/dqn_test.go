@@ -146,10 +146,10 @@ func TestOnlyBuiltInTasksChangeTheDefaults(t *testing.T) {
 		if got := defaults("dqn", spec); got.TargetEvery != targetEvery || (got == zoo) != (id == "CartPole-v1") {
 			t.Errorf("on %s the defaults are %+v", id, got)
 		}
-		if defaults("dqn:tuned", spec) != tuned {
-			t.Errorf("%s changes dqn:tuned", id)
+		if got := defaults("dqn:tuned", spec); (got == tuned) != (id == "CartPole-v1") {
+			t.Errorf("on %s dqn:tuned is %+v", id, got)
 		}
-		if spec.Observation.Names = nil; defaults("dqn", spec) != zoo {
+		if spec.Observation.Names = nil; defaults("dqn", spec) != zoo || defaults("dqn:tuned", spec) != tuned {
 			t.Errorf("a served %s changes the defaults", id)
 		}
 	}

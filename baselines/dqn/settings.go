@@ -1,7 +1,10 @@
 package dqn
 
 import (
+	_ "embed"
+
 	"github.com/ctlbench/ctlbench/agents"
+	preset "github.com/ctlbench/ctlbench/baselines/internal/tuned"
 	"github.com/ctlbench/ctlbench/gym"
 )
 
@@ -29,13 +32,18 @@ type Settings struct {
 	Rest        bool `doc:"make no updates while the last episode met the task's success rule"`
 }
 
+// best is what ctlbench tune chose from tuning-suite.toml.
+//
+//go:embed best.toml
+var best []byte
+
 func init() {
 	agents.Register(agents.Definition[Settings]{
 		Name: "dqn", Version: 1, Given: agents.RewardOnly,
 		Doc:      "deep Q-learning with RL Zoo's settings",
 		Defaults: zoo, DefaultPreset: "zoo",
 		Presets: []agents.Preset[Settings]{
-			{Name: "tuned", Doc: "deep Q-learning tuned for first success on CartPole", Settings: tuned},
+			{Name: "tuned", Doc: "deep Q-learning tuned for first success on CartPole, the acrobot and the mountain car", Settings: tuned},
 		},
 		ForTask: forTask, New: newAgent,
 	})
@@ -49,13 +57,21 @@ var zoo = Settings{
 	Lookahead: 1,
 }
 
-// forTask replaces zoo with RL Zoo's settings for a built-in task. A task that Gymnasium serves under the
-// same ID has no names for its observations. It keeps zoo, so that its saved runs can still be repeated.
+// forTask gives a built-in task its own settings. A task that Gymnasium serves under the same ID has no
+// names for its observations. It keeps those for CartPole, so that its saved runs can still be repeated.
 func forTask(s *Settings, spec gym.Spec) {
-	if *s != zoo || len(spec.Observation.Names) == 0 {
+	if len(spec.Observation.Names) == 0 {
 		return
 	}
-	switch spec.ID {
+	if own := zooFor(spec.ID); *s == zoo || preset.Apply(&own, best, spec.ID) {
+		*s = own
+	}
+}
+
+// zooFor returns RL Zoo's settings for a task.
+func zooFor(task string) Settings {
+	s := zoo
+	switch task {
 	case "MountainCar-v0":
 		s.LearningRate, s.Gamma, s.Buffer, s.Batch = 4e-3, 0.98, 10_000, 128
 		s.TrainEvery, s.Updates, s.TargetEvery = 16, 8, 600
@@ -65,9 +81,10 @@ func forTask(s *Settings, spec gym.Spec) {
 		s.TrainEvery, s.Updates, s.TargetEvery = 4, 4, 250
 		s.EpsilonFinal, s.EpsilonSteps = 0.1, 12_000
 	}
+	return s
 }
 
-// tuned is the arm round4 of tuning.toml.
+// tuned is the arm round4 of tuning.toml. It is for CartPole, and for any task that best.toml lacks.
 var tuned = Settings{
 	Hidden: 64, Layers: 2, LearningRate: 3e-3, MaxNorm: 10, Gamma: 0.995,
 	Buffer: 100_000, Batch: 32, WarmUp: 50, TrainEvery: 1, Updates: 4, TargetEvery: 40,

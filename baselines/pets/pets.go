@@ -3,6 +3,7 @@
 package pets
 
 import (
+	_ "embed"
 	"errors"
 	"fmt"
 	"math"
@@ -11,6 +12,7 @@ import (
 	"github.com/ctlbench/ctlbench/agents/cem"
 	"github.com/ctlbench/ctlbench/agents/cost"
 	"github.com/ctlbench/ctlbench/agents/ensemble"
+	"github.com/ctlbench/ctlbench/baselines/internal/tuned"
 	"github.com/ctlbench/ctlbench/exact"
 	"github.com/ctlbench/ctlbench/gym"
 	"github.com/ctlbench/ctlbench/internal/nets"
@@ -30,8 +32,13 @@ type config struct {
 	plannerSettings
 }
 
+// best is what ctlbench tune chose from tuning.toml.
+//
+//go:embed best.toml
+var best []byte
+
 func init() {
-	agents.Register(agents.Definition[config]{
+	definition := agents.Definition[config]{
 		Name: "pets", Version: 1, Given: agents.RewardOnly,
 		Doc: "planning on a probabilistic ensemble that also learns rewards and terminations",
 		Defaults: config{
@@ -40,7 +47,9 @@ func init() {
 			plannerSettings: cem.Settings{Horizon: 25, Population: 64, Elites: 8, Iterations: 3, Momentum: 0.1},
 		},
 		New: newAgent,
-	})
+	}
+	agents.Register(definition)
+	agents.Register(tuned.Preset(definition, best))
 }
 
 type agent struct {

@@ -1,7 +1,10 @@
 package ppo
 
 import (
+	_ "embed"
+
 	"github.com/ctlbench/ctlbench/agents"
+	"github.com/ctlbench/ctlbench/baselines/internal/tuned"
 	"github.com/ctlbench/ctlbench/gym"
 )
 
@@ -30,13 +33,20 @@ type config struct {
 	SDEEvery int     `key:"sde_every" doc:"steps between two draws of state-dependent noise (gSDE) for continuous actions; 0 means independent noise" min:"0"`
 }
 
+// best is what ctlbench tune chose from tuning.toml.
+//
+//go:embed best.toml
+var best []byte
+
 func init() {
-	agents.Register(agents.Definition[config]{
+	definition := agents.Definition[config]{
 		Name: "ppo", Version: 1, Given: agents.RewardOnly,
 		Doc:      "proximal policy optimisation with RL Zoo's settings",
 		Defaults: defaults, DefaultPreset: "zoo",
 		ForTask: forTask, New: newAgent,
-	})
+	}
+	agents.Register(definition)
+	agents.Register(tuned.Preset(definition, best))
 }
 
 // defaults are Stable-Baselines3's, which RL Zoo uses where it has no others.

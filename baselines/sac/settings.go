@@ -1,7 +1,10 @@
 package sac
 
 import (
+	_ "embed"
+
 	"github.com/ctlbench/ctlbench/agents"
+	"github.com/ctlbench/ctlbench/baselines/internal/tuned"
 	"github.com/ctlbench/ctlbench/gym"
 	"github.com/ctlbench/ctlbench/internal/nets"
 	"github.com/ctlbench/ctlbench/internal/replay"
@@ -27,13 +30,20 @@ type config struct {
 	LogStd     float64 `doc:"logarithm of that noise's standard deviation at the start" min:"-20" max:"2"`
 }
 
+// best is what ctlbench tune chose from tuning.toml.
+//
+//go:embed best.toml
+var best []byte
+
 func init() {
-	agents.Register(agents.Definition[config]{
+	definition := agents.Definition[config]{
 		Name: "sac", Version: 1, Given: agents.RewardOnly,
 		Doc:      "soft actor-critic with RL Zoo's settings",
 		Defaults: defaults, DefaultPreset: "zoo",
 		ForTask: forTask, New: newAgent,
-	})
+	}
+	agents.Register(definition)
+	agents.Register(tuned.Preset(definition, best))
 }
 
 // defaults are Stable-Baselines3's, which RL Zoo uses where it has no others.
