@@ -42,7 +42,7 @@ var examples = []struct {
 	want       func(row) float64
 }{
 	{"(obs[2] - 6)^2 + 0.1 * action[1]**2", func(r row) float64 { return (r.z-6)*(r.z-6) + 0.1*r.v*r.v }},
-	{"-x^2 + y^3 - u^7 / 2", func(r row) float64 { return -r.x*r.x + math.Pow(r.y, 3) - math.Pow(r.u, 7)/2 }},
+	{"-x^2 + y^3 - u^7 / 2", func(r row) float64 { return -r.x*r.x + r.y*r.y*r.y - math.Pow(r.u, 7)/2 }},
 	{"abs(x)^0.5 + 2^y + (-2)^(t - 4) + (z + 9)^-2 + x^0", func(r row) float64 {
 		return math.Sqrt(math.Abs(r.x)) + math.Pow(2, r.y) + math.Pow(-2, r.t-4) + math.Pow(r.z+9, -2) + 1
 	}},

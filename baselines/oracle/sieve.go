@@ -19,7 +19,6 @@ type sieve struct {
 	places []float32
 	taken  []bool
 	chosen []int
-	keys   []uint64
 	cells  []cell
 	filled []int
 	part   []candidate

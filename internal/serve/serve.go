@@ -23,25 +23,26 @@ const (
 	listTasks      pipe.Kind = 'L'
 	loadController pipe.Kind = 'C'
 	changeSettings pipe.Kind = 'S'
+	setCost        pipe.Kind = 'K'
 	drawGoals      pipe.Kind = 'g'
 )
 
 // revision rises with any change to the requests, so that a module never misreads another release's binary.
-const revision = 1
+const revision = 2
 
 // handler appends the reply to a request.
 type handler func(reply, payload []byte) ([]byte, error)
 
-// Run answers requests until they end. It reads saved models with find.
-func Run(requests io.Reader, replies io.Writer, find func(Source) (Saved, error)) error {
+// Run answers requests until they end.
+func Run(requests io.Reader, replies io.Writer) error {
 	var t tasks
 	defer t.close()
-	c := controller{find: find}
+	var c loaded
 	defer c.close()
 	handlers := [256]handler{
 		listTasks: list,
 		pipe.New:  withJSON(t.open), pipe.Reset: withJSON(t.reset), pipe.Step: t.step, pipe.Render: t.render, drawGoals: t.goals,
-		loadController: withJSON(c.load), changeSettings: withJSON(c.change), pipe.Freeze: withJSON(c.restart), pipe.FrozenAct: c.act, pipe.SetGoal: c.setGoal,
+		loadController: withJSON(c.load), changeSettings: withJSON(c.change), pipe.Freeze: withJSON(c.restart), pipe.FrozenAct: c.act, pipe.SetGoal: c.setGoal, setCost: c.setCost,
 	}
 	in := bufio.NewReaderSize(requests, 1<<16)
 	message := fmt.Appendf(nil, "ctlbench-serve %d\n", revision)
@@ -118,10 +119,4 @@ func readFloats(vector []float32, payload []byte, what string) error {
 		}
 	}
 	return nil
-}
-
-func release(value any) {
-	if closer, is := value.(io.Closer); is {
-		closer.Close()
-	}
 }

@@ -31,7 +31,7 @@ func TestARefusalEndsNothing(t *testing.T) {
 	for _, step := range steps {
 		requests = pipe.AppendMessage(requests, step.kind, []byte(step.payload))
 	}
-	if err := Run(bytes.NewReader(requests), &replies, nil); err != nil {
+	if err := Run(bytes.NewReader(requests), &replies); err != nil {
 		t.Fatal(err)
 	}
 	if greeting, _ := replies.ReadString('\n'); !strings.HasPrefix(greeting, "ctlbench-serve") {

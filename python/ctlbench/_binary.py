@@ -13,7 +13,7 @@ from typing import Any
 
 from ._wire import _DONE, _HEADER, _json
 
-_SERVE_GREETING = b"ctlbench-serve 1\n"
+_SERVE_GREETING = b"ctlbench-serve 2\n"
 
 
 def _find_binary() -> str:

@@ -32,7 +32,7 @@ class Controller:
     ) -> Controller:
         """Load a file of weights, or the model that arm, env and seed choose in a result folder.
 
-        A file that has left its folder needs agent and env, and any settings that its training changed.
+        A file that does not say what saved it, and has left its folder, needs agent, env and any settings that its training changed.
         """
         return cls({"path": os.path.abspath(path), "arm": arm, "env": env, "seed": seed, "agent": agent, "settings": settings})
 
@@ -51,9 +51,12 @@ class Controller:
         """Steer toward this observation from the next action on."""
         self._binary.call("G", self._pack_observation(goal))
 
-    def set_cost(self, **settings: Any) -> None:
-        """Change settings of the cost, such as square_weights, and plan afresh. Nothing is trained."""
-        self.settings = self._binary.ask("S", settings)["settings"]
+    def set_cost(self, expression: str | None = None, /, **settings: Any) -> None:
+        """Minimise an expression such as "(x - 1)^2" from the next action on, or change settings such as square_weights. Nothing is trained."""
+        if settings or expression is None:
+            self.settings = self._binary.ask("S", settings)["settings"]
+        if expression is not None:
+            self._binary.call("K", expression.encode())
 
     def close(self) -> None:
         """End the process that holds the model."""

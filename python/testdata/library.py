@@ -190,10 +190,15 @@ class Controllers(unittest.TestCase):
         controller.set_goal([1, 0, 0, 0])
         self.assertAlmostEqual(self.final_position(controller), adrift, delta=0.5)  # the position no longer has a cost
 
+    def test_it_minimises_an_expression(self):
+        controller = ctlbench.Controller.load(self.file)
+        controller.set_cost("(x + 1)^2")
+        self.assertRaisesRegex(ValueError, "speed", controller.set_cost, "speed")
+        self.assertAlmostEqual(self.final_position(controller), -1, delta=0.2)
+
     def test_a_file_acts_alike_in_and_out_of_its_folder(self):
         moved = shutil.copy(self.file, scratch(self))
-        self.assertRaisesRegex(ValueError, "agent= and env=", ctlbench.Controller.load, moved)
-        outside = ctlbench.Controller.load(moved, agent="generative", env="CartPole-v1")
+        outside = ctlbench.Controller.load(moved)
         self.assertEqual(self.final_position(outside), self.final_position(ctlbench.Controller.load(self.file)))
 
     def test_mistakes_are_named(self):

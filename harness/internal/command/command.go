@@ -16,22 +16,23 @@ import (
 )
 
 type commands struct {
-	List    listCommand    `cmd:"" help:"List tasks, agents and studies, or the settings of one."`
-	Run     runCommand     `cmd:"" help:"Run a study, or resume it."`
-	Score   scoreCommand   `cmd:"" help:"Run an agent on the suite, and rank it among the published arms."`
-	Tune    tuneCommand    `cmd:"" help:"Search a study's grids and ranges for the best settings, and write best.toml."`
-	Bench   benchCommand   `cmd:"" help:"Run every built-in study, then write the report."`
-	Report  reportCommand  `cmd:"" help:"Write report.html and figures/ from a folder's records."`
-	Replay  replayCommand  `cmd:"" help:"Run an episode or a trial again, and check it against its record."`
-	Compare compareCommand `cmd:"" help:"Test whether arms differ."`
-	Gate    gateCommand    `cmd:"" help:"Fail if an arm does worse than in a reference."`
-	Import  importCommand  `cmd:"" help:"Add Monitor or CSV files to a result folder, as an arm."`
-	Merge   mergeCommand   `cmd:"" help:"Combine result folders, such as the shards of a study."`
-	Submit  submitCommand  `cmd:"" help:"Send what a study lacks to Slurm, as a job array and a report job."`
-	Check   checkCommand   `cmd:"" help:"Check an agent or a task for the usual mistakes."`
-	Python  pythonCommand  `cmd:"" help:"Print ctlbench.py, the module that serves Python agents and tasks."`
-	Version versionCommand `cmd:"" help:"Show the build and its vector kernels."`
-	Serve   serveCommand   `cmd:"" hidden:"" help:"Lend tasks and trained controllers to the Python module, which starts this command."`
+	List     listCommand     `cmd:"" help:"List tasks, agents and studies, or the settings of one."`
+	Run      runCommand      `cmd:"" help:"Run a study, or resume it."`
+	Score    scoreCommand    `cmd:"" help:"Run an agent on the suite, and rank it among the published arms."`
+	Tune     tuneCommand     `cmd:"" help:"Search a study's grids and ranges for the best settings, and write best.toml."`
+	Evaluate evaluateCommand `cmd:"" help:"Score a saved model, without training."`
+	Bench    benchCommand    `cmd:"" help:"Run every built-in study, then write the report."`
+	Report   reportCommand   `cmd:"" help:"Write report.html and figures/ from a folder's records."`
+	Replay   replayCommand   `cmd:"" help:"Run an episode or a trial again, and check it against its record."`
+	Compare  compareCommand  `cmd:"" help:"Test whether arms differ."`
+	Gate     gateCommand     `cmd:"" help:"Fail if an arm does worse than in a reference."`
+	Import   importCommand   `cmd:"" help:"Add Monitor or CSV files to a result folder, as an arm."`
+	Merge    mergeCommand    `cmd:"" help:"Combine result folders, such as the shards of a study."`
+	Submit   submitCommand   `cmd:"" help:"Send what a study lacks to Slurm, as a job array and a report job."`
+	Check    checkCommand    `cmd:"" help:"Check an agent or a task for the usual mistakes."`
+	Python   pythonCommand   `cmd:"" help:"Print ctlbench.py, the module that serves Python agents and tasks."`
+	Version  versionCommand  `cmd:"" help:"Show the build and its vector kernels."`
+	Serve    serveCommand    `cmd:"" hidden:"" help:"Lend tasks and trained controllers to the Python module, which starts this command."`
 }
 
 // The exit statuses, other than 0.

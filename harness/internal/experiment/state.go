@@ -24,7 +24,9 @@ func (s *Session) loadWeights() error {
 		return err
 	}
 	s.Run.WeightsSum = sum
-	trained.Annotate(arrays, s.AgentSettings, weights.TrainedWith(path))
+	if saved := weights.SavedBy(path); saved != nil {
+		trained.Annotate(arrays, s.AgentSettings, saved.Agent.Settings)
+	}
 	return model.LoadWeights(arrays)
 }
 

@@ -73,7 +73,7 @@ func TestOtherCodeMustRepeatTheSavedWeights(t *testing.T) {
 	for _, array := range arrays {
 		array.Data[0]++
 	}
-	if err := errors.Join(err, weights.Write(path, arrays)); err != nil {
+	if err := errors.Join(err, weights.Write(path, arrays, nil)); err != nil {
 		t.Fatal(err)
 	}
 	wantStale(t, text, dir, built("c"), "other weights")

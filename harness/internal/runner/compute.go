@@ -189,9 +189,9 @@ func (a *attempt) saveModel() error {
 	if err != nil {
 		return fmt.Errorf("saving the model: %w", err)
 	}
-	// Unlike a record, a weights file does not say whose it is.
+	// Unlike a record, a weights file does not say whose code made it.
 	if err := a.runner.folder.CheckJoined(&t.Entry); err != nil {
 		return fatal{err}
 	}
-	return fatally(weights.Write(weights.Path(dir, &t.Entry, t.seed), model))
+	return fatally(weights.Write(weights.Path(dir, &t.Entry, t.seed), model, &t.Entry))
 }

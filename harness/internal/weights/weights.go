@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -36,21 +35,6 @@ func Saved(dir string, entry *record.Entry, seed uint64) bool {
 	return err == nil
 }
 
-// TrainedWith returns the settings of the agent that saved a file, if it still lies in its result folder.
-func TrainedWith(path string) map[string]any {
-	dir := filepath.Join(path, "..", "..", "..")
-	var manifest struct{ Entries []record.Entry }
-	if data, err := os.ReadFile(filepath.Join(dir, "manifest.json")); err != nil || json.Unmarshal(data, &manifest) != nil {
-		return nil
-	}
-	for _, entry := range manifest.Entries {
-		if Dir(dir, &entry) == filepath.Dir(path) {
-			return entry.Agent.Settings
-		}
-	}
-	return nil
-}
-
 // tensor is an array as a safetensors.View. The library's own view takes no scalars.
 type tensor struct{ array agents.Array }
 
@@ -63,8 +47,12 @@ func (t tensor) Data() []byte {
 	return data
 }
 
-// Write saves weights as a safetensors file.
-func Write(path string, weights map[string]agents.Array) error {
+// Write saves weights as a safetensors file, with the settings and spaces of the entry that trained them, if that is not nil.
+func Write(path string, weights map[string]agents.Array, entry *record.Entry) error {
+	metadata, err := metadataOf(entry)
+	if err != nil {
+		return err
+	}
 	views := map[string]tensor{}
 	for name, array := range weights {
 		if !(record.Array{Shape: array.Shape, Data: array.Data}).Whole() {
@@ -72,15 +60,12 @@ func Write(path string, weights map[string]agents.Array) error {
 		}
 		views[name] = tensor{array}
 	}
-	return files.Write(path, func(w io.Writer) error { return safetensors.SerializeToWriter(views, nil, w) })
+	return files.Write(path, func(w io.Writer) error { return safetensors.SerializeToWriter(views, metadata, w) })
 }
 
 // Read reads a safetensors file of float32 arrays, and returns them with the file's SHA-256.
 func Read(path string) (weights map[string]agents.Array, sum string, err error) {
-	if info, err := os.Stat(path); err == nil && (info.Size() > MaxBytes || !info.Mode().IsRegular()) {
-		return nil, "", fmt.Errorf("%s is not a file of at most %d bytes", path, MaxBytes)
-	}
-	data, err := os.ReadFile(path)
+	data, err := readFile(path)
 	if err != nil {
 		return nil, "", err
 	}
@@ -105,6 +90,13 @@ func Read(path string) (weights map[string]agents.Array, sum string, err error) 
 	}
 	hash := sha256.Sum256(data)
 	return weights, hex.EncodeToString(hash[:]), nil
+}
+
+func readFile(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && (info.Size() > MaxBytes || !info.Mode().IsRegular()) {
+		return nil, fmt.Errorf("%s is not a file of at most %d bytes", path, MaxBytes)
+	}
+	return os.ReadFile(path)
 }
 
 func convert[To, From int | uint64](from []From) []To {

@@ -22,6 +22,7 @@ func FuzzRead(f *testing.F) {
 	f.Add(file(`{"w":{"dtype":"F32","shape":[0,18446744073709551615],"data_offsets":[0,0]}}`, 0))
 	f.Add(file(`{"w":{"dtype":"F32","shape":[],"data_offsets":[0,4]}}`, 4))
 	f.Add(file(`{"w":null,"__metadata__":7}`, 0))
+	f.Add(file(`{"__metadata__":{"ctlbench":"{\"agent\":{\"name\":\"a\"}}"}}`, 0))
 	f.Add([]byte("version https://git-lfs.github.com/spec/v1\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		path := filepath.Join(t.TempDir(), "model")
@@ -40,7 +41,7 @@ func FuzzRead(f *testing.F) {
 				t.Errorf("%s has the shape %v and %d values", name, array.Shape, len(array.Data))
 			}
 		}
-		if err := Write(path, weights); err != nil {
+		if err := Write(path, weights, SavedBy(path)); err != nil {
 			t.Fatal(err)
 		}
 		if again, _, err := Read(path); err != nil || fmt.Sprint(again) != fmt.Sprint(weights) {
