@@ -6,7 +6,7 @@ MODULES := . examples agents/nn/internal/asmgen
 WORK := out/published
 ONLY := $(if $(STUDY),--study $(STUDY))
 
-.PHONY: build bench bench-full bench-paper publish redraw gate gate-runs gate-accept test test-bits test-slurm stress fuzz lint lint-python api api-accept released dist speed
+.PHONY: build goal-gif bench bench-full bench-paper publish redraw gate gate-runs gate-accept test test-bits test-slurm stress fuzz lint lint-python api api-accept released dist speed
 
 build:
 	go build -o $(CTLBENCH) ./cmd/ctlbench
@@ -33,6 +33,12 @@ publish: build
 redraw: build
 	go test ./harness/report -run Published -redraw
 	$(CTLBENCH) report results --link
+
+# The README's picture of a change of goal.
+goal-gif: build
+	rm -rf out/goal-gif
+	$(CTLBENCH) run --agent counterfactual --env Pendulum-v1 --seeds 0 --episodes 20 --save-models --no-report --out out/goal-gif >/dev/null
+	go run ./docs/animation out/goal-gif docs/goals.gif
 
 gate-runs: build
 	rm -rf out/gate

@@ -22,6 +22,9 @@ const (
 
 // Animation collects the frames of one episode.
 type Animation struct {
+	// Caption stands beside the number of each step that is added from now on.
+	Caption string
+
 	spec gym.Spec
 	// unrendered is set once the task has declined to draw itself.
 	unrendered bool
@@ -37,6 +40,7 @@ type Animation struct {
 // moment is one step: a picture, or the values to chart when all steps are known.
 type moment struct {
 	step      int
+	caption   string
 	picture   image.Image
 	obs, goal []float32
 }
@@ -69,7 +73,7 @@ func (a *Animation) Add(env gym.Env, obs, goal []float32) error {
 }
 
 func (a *Animation) capture(env gym.Env, obs, goal []float32) (moment, error) {
-	now := moment{step: a.added}
+	now := moment{step: a.added, caption: a.Caption}
 	if renderer, can := gym.As[gym.Renderer](env); can && !a.unrendered {
 		picture, err := renderer.Render(goal)
 		if a.unrendered = a.added == 0 && errors.Is(err, errors.ErrUnsupported); !a.unrendered {

@@ -64,7 +64,7 @@ func (a *Animation) frame(m moment) finished {
 	default:
 		draw.ApproxBiLinear.Scale(sheet.RGBA, a.area, m.picture, source, draw.Over, nil)
 	}
-	sheet.Text(sketch.Ink, sketch.Point{X: 6, Y: float64(sheet.Rect.Dy() - 5)}, fmt.Sprint("step ", m.step))
+	sheet.Text(sketch.Ink, sketch.Point{X: 6, Y: float64(sheet.Rect.Dy() - 5)}, fmt.Sprintf("step %-4d %s", m.step, m.caption))
 	frame := image.NewPaletted(sheet.Rect, colours)
 	for i := range frame.Pix {
 		frame.Pix[i] = nearest(int(sheet.Pix[4*i]), int(sheet.Pix[4*i+1]), int(sheet.Pix[4*i+2]))
