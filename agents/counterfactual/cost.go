@@ -33,8 +33,8 @@ func (p *policy) measureCost() {
 	}
 }
 
-// chargeCost takes the cost of imagined step t from the values, and returns its work.
-func (p *policy) chargeCost(t int) (work int) {
+// chargeCost takes the cost of imagined step t from the values, and returns its work. If staggered, each lane is a step later than the last.
+func (p *policy) chargeCost(t int, staggered bool) (work int) {
 	r, c, space := &p.rollout, &p.rollout.costs, &p.spec.Action
 	for i, z := range r.state {
 		centre, scale, obs := p.centre[i], p.scale[i], c.obs[i:]
@@ -44,7 +44,14 @@ func (p *policy) chargeCost(t int) (work int) {
 	}
 	var values lanes.Column
 	charge := func(shares *lanes.Column) {
-		p.cost.Evaluate(values[:], c.obs, c.actions, p.step+t)
+		if staggered && p.cost.UsesStep() {
+			for lane := range values {
+				p.cost.Evaluate(values[lane:lane+1], c.obs[lane*len(r.state):], c.actions[lane*space.Size():], p.step+t+lane)
+			}
+			work += 3000
+		} else {
+			p.cost.Evaluate(values[:], c.obs, c.actions, p.step+t)
+		}
 		sums, weight := r.machine.At(r.value), r.machine.At(r.weight)[0]/c.unit
 		for lane, v := range &values {
 			sums[lane] -= float32(float32(weight*shares[lane]) * (v - c.floor))

@@ -25,11 +25,12 @@ type modelSettings = world.Settings
 type config struct {
 	Cost string `doc:"an expression to minimise in place of the reward, such as (x - 1)^2 + theta^2"`
 	modelSettings
-	Horizon   int     `doc:"steps that a plan looks ahead, or the task's step limit if that is less" min:"2" max:"1024"`
-	Planning  float64 `doc:"millions of multiplications that planning may take at each step" above:"0" max:"10000"`
-	Feedback  bool    `doc:"whether a plan has a linear feedback beside its sequence of actions"`
-	Curiosity float64 `doc:"weight of the bonus for states unlike any seen" min:"0" max:"1000"`
-	Caution   float64 `doc:"weight of the pull to the centre of the states, once a task has shown that it can fail" min:"0" max:"1000"`
+	Horizon    int     `doc:"steps that a plan looks ahead, or the task's step limit if that is less" min:"2" max:"1024"`
+	Planning   float64 `doc:"millions of multiplications that planning may take at each step" above:"0" max:"10000"`
+	Feedback   bool    `doc:"whether a plan has a linear feedback beside its sequence of actions"`
+	Refinement bool    `doc:"whether iLQR refines the plans that the search finds"`
+	Curiosity  float64 `doc:"weight of the bonus for states unlike any seen" min:"0" max:"1000"`
+	Caution    float64 `doc:"weight of the pull to the centre of the states, once a task has shown that it can fail" min:"0" max:"1000"`
 }
 
 func init() {
@@ -38,7 +39,7 @@ func init() {
 		Doc: "planning on a sparse model of states, rewards and endings, with one setting for all tasks",
 		Defaults: config{
 			modelSettings: world.Settings{Memory: 1024, Fitting: 5, Nonlinear: true, Angles: true},
-			Horizon:       128, Planning: 20, Feedback: true, Curiosity: 1, Caution: 1,
+			Horizon:       128, Planning: 20, Feedback: true, Refinement: K("refine", 1) > 0, Curiosity: 1, Caution: 1,
 		},
 		New: newAgent,
 	})

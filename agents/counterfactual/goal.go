@@ -16,6 +16,7 @@ type goal struct {
 	// moved marks the values that the goal has asked to change. The others only damp the motion.
 	moved   []bool
 	targets []lanes.Register
+	course  []float32
 }
 
 // SetGoal makes it hold an observation, in place of its reward or cost.
@@ -79,9 +80,29 @@ func (p *policy) compileGoal(step *world.Step) (gain []lanes.Product) {
 	return gain
 }
 
+// chart writes where the goal will be after each step of a plan, scaled.
+func (p *policy) chart() {
+	g := p.goal
+	g.advance()
+	g.course = g.course[:0]
+	for t := range p.planner.Horizon + lanes.Width {
+		for i := range g.moved {
+			g.course = append(g.course, (g.ahead(i, t+1)-p.centre[i])/p.scale[i])
+		}
+	}
+}
+
 // aim sets the goal for imagined step t.
 func (p *policy) aim(t int) {
-	for _, i := range p.model.Controlled {
-		p.rollout.machine.Set(p.goal.targets[i], (p.goal.ahead(i, t+1)-p.centre[i])/p.scale[i])
+	n := len(p.goal.targets)
+	lanes.Fill(p.rollout.machine.Columns(p.goal.targets), p.goal.course[t*n:][:n])
+}
+
+// aimEach sets each lane's goal to that of imagined step first + lane.
+func (p *policy) aimEach(first int) {
+	for i, target := range p.goal.targets {
+		for lane := range lanes.Width {
+			p.rollout.machine.At(target)[lane] = p.goal.course[(first+lane)*len(p.goal.targets)+i]
+		}
 	}
 }

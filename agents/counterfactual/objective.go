@@ -98,7 +98,8 @@ func (p *policy) compileObjective(step *world.Step) {
 
 	steps := float64(p.model.Steps())
 	bonus := K("bonus", 0.3) * exact.Exp(-steps/K("bonusFor", 100))
-	if rewarded && !rewards.OfState && !canWin && !(canFail && rewards.Rate > 0) { // nothing is known to be worth going for
+	searching := rewarded && !rewards.OfState && !canWin && !(canFail && rewards.Rate > 0) // nothing is known to be worth going for
+	if searching {
 		bonus = K("search", 1) * (1 + steps/K("searchGrow", 300))
 	} else if canFail {
 		bonus = 0
@@ -106,6 +107,8 @@ func (p *policy) compileObjective(step *world.Step) {
 	if !p.explores || bonus < 0.01 {
 		bonus = 0
 	}
+	p.setHorizon(searching || canWin)
+	p.planner.Refine = p.Refinement && !searching
 	p.compileCuriosity(float32(bonus*p.Curiosity) * unit)
 }
 
@@ -176,7 +179,7 @@ func (p *policy) score(t int) (work int) {
 		work += o.curiosity.Work()
 	}
 	if p.cost != nil {
-		work += p.chargeCost(t)
+		work += p.chargeCost(t, false)
 	}
 	return work
 }

@@ -42,13 +42,11 @@ func (a *agent) newPolicy(model *world.Model, random *exact.Rand, explores bool)
 	n := a.spec.Observation.Size()
 	p = &policy{config: a.config, spec: a.spec, model: model, random: random, explores: explores, owed: make([]float32, a.spec.Action.N)}
 	shape := search.Shape{Horizon: a.Horizon, Controls: a.spec.Action.Size(), States: n, Feedback: a.Feedback}
-	if a.spec.StepLimit > 0 {
-		shape.Horizon = min(a.Horizon, max(a.spec.StepLimit, 2))
-	}
 	if a.spec.Action.Kind == gym.DiscreteKind {
 		shape.Controls, shape.Discrete = a.spec.Action.N-1, true
 	}
 	p.planner, p.centre, p.scale = search.New(shape, random), make([]float32, n), slices.Repeat([]float32{1}, n)
+	p.rollout.start = make([]float32, n)
 	p.restart()
 	if a.Cost != "" {
 		err = p.SetCost(a.Cost)
@@ -61,7 +59,7 @@ func (a *agent) newPolicy(model *world.Model, random *exact.Rand, explores bool)
 func (p *policy) arrays() map[string]agents.Array {
 	n := len(p.centre)
 	return map[string]agents.Array{
-		"gains":       {Shape: []int{p.planner.Controls, n + 1}, Data: p.planner.Best[p.planner.Gains():]},
+		"gains":       {Shape: []int{p.planner.Controls, n + 1}, Data: p.planner.BestGains()},
 		"gain_centre": {Shape: []int{n}, Data: p.centre}, "gain_scale": {Shape: []int{n}, Data: p.scale},
 	}
 }
@@ -110,9 +108,9 @@ func (p *policy) Act(action, obs []float32) error {
 		p.rollout.start[i] = (v - p.centre[i]) / p.scale[i]
 	}
 	if p.goal != nil {
-		p.goal.advance()
+		p.chart()
 	}
-	p.planner.Improve(work, p.imagine)
+	p.planner.Improve(work)
 	inputs := p.firstAction()
 	// Noise on the first actions tells their effect from that of the state, which a feedback alone confounds.
 	shaken := p.explores && p.random.Float64() < K("dither", 0.5)*(1-float64(p.model.Steps())/K("ditherFor", 60))
@@ -141,6 +139,18 @@ func unscaled(space *gym.Space, k int, u float32) float32 {
 	return min(max(float32(low*((1-u)/2))+float32(high*((1+u)/2)), low), high)
 }
 
+// setHorizon looks as far ahead as it may for something distant. A reward that guides each step is better served by a few of the
+// task's own timescales: a longer plan is harder to find, and its far end is mostly the model's error.
+func (p *policy) setHorizon(distant bool) {
+	horizon := p.Horizon
+	if !distant {
+		horizon = min(horizon, max(int(K("scales", 3)*p.model.Timescale()), int(K("minH", 24))))
+	}
+	if now := p.planner.Horizon; now != horizon && (p.unsettled || 5*max(now-horizon, horizon-now) > now) {
+		p.planner.Resize(horizon)
+	}
+}
+
 // followUnits keeps the planner's gains right when the model rescales the state.
 func (p *policy) followUnits() {
 	centre, scale := p.model.Units()
@@ -150,7 +160,6 @@ func (p *policy) followUnits() {
 			p.centre[i], p.scale[i] = centre[i], scale[i]
 		}
 	}
-	p.planner.Read = p.model.Controlled
 }
 
 func (p *policy) Observe(t agents.Transition) error {

@@ -10,14 +10,13 @@ import (
 type rollout struct {
 	machine lanes.Machine
 	step    lanes.Program
-	// The planner's values for the present step and its gains; the scaled state; the inputs of the action.
-	planned, gains, state, action []lanes.Register
+	// The scaled state, and the inputs of the action.
+	state, action []lanes.Register
 	objective
 
 	revision int // of the model that this was compiled from
 	start    []float32
 	outcome  search.Outcome
-	alone    []lanes.Column // the best plan in every lane
 }
 
 func (p *policy) compile() {
@@ -25,33 +24,28 @@ func (p *policy) compile() {
 	r.revision = p.model.Revision
 	r.machine.Reset()
 	r.step.Clear(&r.machine)
-	r.planned, r.gains, r.state = r.machine.Several(shape.Stride()), r.machine.Several(shape.Size()-shape.Gains()), r.machine.Several(shape.States)
-	if r.start == nil {
-		r.start, r.alone = make([]float32, shape.States), make([]lanes.Column, shape.Size())
+	planned, gains, controls := r.machine.Several(shape.Stride()), r.machine.Several(shape.Size()-shape.Gains()), r.machine.Several(shape.Controls)
+	r.state, r.action = r.machine.Several(shape.States), controls
+	// This is the control law that package search describes.
+	for c, u := range controls {
+		row := gains[c*(shape.States+1):]
+		products := []lanes.Product{lanes.Times(1, row[shape.States])}
+		for _, i := range p.model.Controlled {
+			products = append(products, lanes.Mul(1, row[i], r.state[i]))
+		}
+		r.step.Assign(u, 0, products...)
+		r.step.Store(u, -1, 1, 0, lanes.Times(1, planned[c]), lanes.Mul(1, planned[shape.Controls], u))
 	}
-	r.action = r.compileControls(shape)
 	if shape.Discrete {
-		r.action = compileMix(&r.step, r.action)
+		r.action = compileMix(&r.step, controls)
 	}
 	step := p.model.Compile(&r.step, r.state, r.action)
 	p.compileObjective(step)
 	for i, next := range step.Next {
 		r.step.Assign(r.state[i], 0, lanes.Times(1, next))
 	}
-}
-
-// compileControls appends the control law that package search describes.
-func (r *rollout) compileControls(shape search.Shape) (controls []lanes.Register) {
-	for c := range shape.Controls {
-		gains := r.gains[c*(shape.States+1):]
-		products := []lanes.Product{lanes.Times(1, gains[shape.States])}
-		for i, z := range r.state {
-			products = append(products, lanes.Mul(1, gains[i], z))
-		}
-		u := r.step.Sum(0, products...)
-		controls = append(controls, r.step.Store(u, -1, 1, 0, lanes.Times(1, r.planned[c]), lanes.Mul(1, r.planned[shape.Controls], u)))
-	}
-	return controls
+	m := &r.machine
+	p.planner.Connect(p, search.Ports{Planned: m.Columns(planned), Gains: m.Columns(gains), Controls: m.Columns(controls), State: m.Columns(r.state)}, p.model.Controlled)
 }
 
 // compileMix turns controls into the shares of discrete actions, and their mean position. A mix changes smoothly with the plan,
@@ -60,7 +54,7 @@ func compileMix(p *lanes.Program, controls []lanes.Register) (inputs []lanes.Reg
 	choices, rest := len(controls)+1, lanes.One
 	for k, u := range controls {
 		even := 1 / float32(choices-k)
-		part := p.Store(u, 0, 1, even, lanes.Times(1-even, u))
+		part := p.Clamp(0, 1, even, lanes.Times(0.5, u), lanes.Mul(0.5-even, u, u))
 		inputs = append(inputs, p.Assign(part, 0, lanes.Mul(1, part, rest)))
 		rest = p.Sum(0, lanes.Times(1, rest), lanes.Times(-1, part))
 	}
@@ -72,46 +66,21 @@ func compileMix(p *lanes.Program, controls []lanes.Register) (inputs []lanes.Reg
 	return append(inputs, p.Sum(0, position...))
 }
 
-// begin sets every lane to the present state.
-func (p *policy) begin(population []lanes.Column) {
-	r := &p.rollout
-	for k, register := range r.gains {
-		*r.machine.At(register) = population[p.planner.Gains()+k]
-	}
-	for i, z := range r.state {
-		r.machine.Set(z, r.start[i])
-	}
-	r.objective.begin(&r.machine)
-}
-
-// advance imagines step t of a population.
-func (p *policy) advance(population []lanes.Column, t int) {
-	r := &p.rollout
-	if p.goal != nil && t%2 == 0 {
-		p.aim(t)
-	}
-	for k, register := range r.planned {
-		*r.machine.At(register) = population[t*len(r.planned)+k]
-	}
-	r.step.Run()
-}
-
-// imagine values each plan of a population.
-func (p *policy) imagine(population []lanes.Column) *search.Outcome {
+// Simulate values each plan of a population, from the present state.
+func (p *policy) Simulate(horizon int, before, after func(t int)) *search.Outcome {
 	r, o := &p.rollout, &p.rollout.outcome
-	p.begin(population)
-	o.Span, o.Path, o.Work = p.planner.Horizon, o.Path[:0], 0
-	for t, horizon := 0, o.Span; t < horizon; t++ {
-		p.advance(population, t)
-		o.Work += r.step.Work() + p.score(t)
-		if t >= o.Span {
-			continue
+	lanes.Fill(r.machine.Columns(r.state), r.start)
+	r.objective.begin(&r.machine)
+	o.Span, o.Work = horizon, 0
+	for t := 0; t < horizon; t++ {
+		if before(t); p.goal != nil {
+			p.aim(t)
 		}
-		for _, z := range r.state {
-			o.Path = append(o.Path, r.machine.At(z)[0])
-		}
+		r.step.Run()
+		o.Work += r.step.Work() + 30 + p.score(t)
+		after(t)
 		// Once the parent has won, a plan that takes much longer is of no interest.
-		if ended, won := r.ended(&r.machine); ended {
+		if ended, won := r.ended(&r.machine); ended && t < o.Span {
 			if o.Span = t + 1; won {
 				horizon = min(horizon, t+4+t/8)
 			}
@@ -121,14 +90,24 @@ func (p *policy) imagine(population []lanes.Column) *search.Outcome {
 	return o
 }
 
+// Probe values one step from the state in each lane, as step first + lane of a plan.
+func (p *policy) Probe(first int) (values *lanes.Column, work int) {
+	r := &p.rollout
+	if r.objective.begin(&r.machine); p.goal != nil {
+		p.aimEach(first)
+	}
+	r.step.Run()
+	if p.cost != nil {
+		work = p.chargeCost(first, true)
+	}
+	return r.machine.At(r.value), work + r.step.Work()
+}
+
 // firstAction returns the inputs of the best plan's first action.
 func (p *policy) firstAction() (inputs []float32) {
-	r := &p.rollout
-	lanes.Fill(r.alone, p.planner.Best)
-	p.begin(r.alone)
-	p.advance(r.alone, 0)
-	for _, input := range r.action {
-		inputs = append(inputs, r.machine.At(input)[0])
+	p.planner.Replay(1, func(int) {})
+	for _, input := range p.rollout.action {
+		inputs = append(inputs, p.rollout.machine.At(input)[0])
 	}
 	return inputs
 }

@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ctlbench/ctlbench/agents/internal/riccati"
 	"github.com/ctlbench/ctlbench/exact"
 )
 
@@ -93,7 +94,8 @@ type Planner struct {
 	searching  []*candidate
 
 	states, actions, next, a, b []float32 // batches for the dynamics
-	riccati                     riccati
+	riccati                     riccati.Pass
+	gradient, hessian           []float64 // of a state's cost
 }
 
 // plan is Horizon actions, and the states before and after each.
@@ -128,7 +130,8 @@ func New(settings Settings, problem Problem, seed uint64) (*Planner, error) {
 	p := &Planner{
 		settings: settings, problem: problem, n: n, m: m, random: exact.NewRand(seed),
 		states: make([]float32, rows*n), actions: make([]float32, rows*m), next: make([]float32, rows*n),
-		a: make([]float32, rows*n*n), b: make([]float32, rows*n*m), riccati: newRiccati(n, m),
+		a: make([]float32, rows*n*n), b: make([]float32, rows*n*m),
+		riccati: riccati.New(n, m), gradient: make([]float64, n), hessian: make([]float64, n*n),
 	}
 	blank := func() plan { return plan{states: make([]float32, (h+1)*n), actions: make([]float32, h*m)} }
 	for range settings.Candidates {

@@ -70,6 +70,14 @@ func (m *Machine) Several(n int) []Register {
 // At returns a register's column, which is valid until the next New.
 func (m *Machine) At(r Register) *Column { return &m.columns[r] }
 
+// Columns returns the columns of registers from one call of Several. They are valid until the next New.
+func (m *Machine) Columns(registers []Register) []Column {
+	if len(registers) == 0 {
+		return nil
+	}
+	return m.columns[registers[0]:][:len(registers)]
+}
+
 // Set gives a register one value in every lane.
 func (m *Machine) Set(r Register, value float32) {
 	values := [1]float32{value}

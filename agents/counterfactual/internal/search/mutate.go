@@ -180,11 +180,11 @@ func (p *Planner) retune(plan []float32, l *lineage) {
 			continue
 		}
 		gains := plan[p.Gains()+c*(p.States+1):][:p.States+1]
-		sure := p.random.IntN(len(p.Read) + 1)
-		if sure == len(p.Read) {
+		sure := p.random.IntN(len(p.read) + 1)
+		if sure == len(p.read) {
 			gains[p.States] += float32(size * p.random.Uniform(-0.5, 0.5))
 		}
-		for k, i := range p.Read {
+		for k, i := range p.read {
 			if k == sure || p.random.Float64() < share {
 				change := clamp(gains[i]+step(gains[i], size, p.random), maxGain) - gains[i]
 				if gains[i] += change; pivoted {

@@ -1,4 +1,4 @@
-// Package search improves a plan by a (1+λ) evolution strategy that goes on from step to step.
+// Package search improves a plan from step to step: an evolution strategy finds its kind, and iLQR makes it precise.
 //
 // A plan gives each control as u(t) = clamp(feedForward(t) + gate(t) * (gains · state + bias)), from -1 to 1.
 // The feed-forward part finds swings and run-ups. The feedback holds a balance for the whole horizon,
@@ -30,61 +30,77 @@ func (s Shape) Gains() int { return s.Horizon * s.Stride() }
 // Size returns the number of values in a plan.
 func (s Shape) Size() int { return s.Gains() + s.Controls*(s.States+1) }
 
+// Ports are the columns through which a Simulator takes a step's part of each plan, and shows what came of it.
+type Ports struct {
+	Planned, Gains, Controls, State []lanes.Column
+}
+
+// Simulator imagines the futures of 64 plans at once.
+type Simulator interface {
+	// Simulate starts every lane from the present state, and calls before and after around each step. It may stop once lane 0 has ended.
+	Simulate(horizon int, before, after func(t int)) *Outcome
+	// Probe takes one step from the state in each lane, as step first + lane of a plan, and returns what it earns.
+	Probe(first int) (values *lanes.Column, work int)
+}
+
 // Outcome is what became of a population of plans.
 type Outcome struct {
 	Values lanes.Column
-	// Span is the number of steps that matter to the plan in lane 0, and Path holds its states, one after another.
+	// Span is the number of steps that matter to the plan in lane 0.
 	Span int
-	Path []float32
 	// Work is the time that this took, as lanes.Program counts it.
 	Work int
 }
 
-// Planner holds the best plan, and a rival that searches elsewhere.
+// Planner holds the best plan of each method, and for each a rival that searches elsewhere.
 type Planner struct {
 	Shape
-	Best []float32
-	// Read lists the states that new gains may read.
-	Read []int
+	// Refine says whether iLQR runs.
+	Refine bool
 
-	best, rival lineage
-	generation  int
-	population  []lanes.Column
-	random      *exact.Rand
-	child       []float32
-}
+	simulator Simulator
+	ports     Ports
+	read      []int // the states that gains read
 
-type lineage struct {
-	plan []float32
-	// drift sums the improvements of the last generation that were not taken, which often add to the one that was.
-	drift   []float32
-	value   float32
-	span    int
-	path    []float32
-	age     int
-	drifted bool
+	best, rival         lineage
+	refined, challenger track
+	turn                int
+	// calm counts the steps for which the refined plan has been the best.
+	calm int
+
+	population []lanes.Column
+	random     *exact.Rand
+	child      []float32
+	refiner
 }
 
 // New returns a planner whose plan is to do nothing.
 func New(shape Shape, random *exact.Rand) *Planner {
 	p := &Planner{Shape: shape, population: make([]lanes.Column, shape.Size()), random: random, child: make([]float32, shape.Size())}
 	for _, l := range []*lineage{&p.best, &p.rival} {
-		*l = lineage{plan: make([]float32, shape.Size()), drift: make([]float32, shape.Size()), path: make([]float32, shape.States)}
+		*l = lineage{plan: make([]float32, shape.Size()), drift: make([]float32, shape.Size())}
 	}
-	p.Best = p.best.plan
+	p.refined, p.challenger = newTrack(shape), newTrack(shape)
 	p.Restart()
 	return p
 }
 
+// Connect names the simulator, and the states that its feedback reads.
+func (p *Planner) Connect(simulator Simulator, ports Ports, read []int) {
+	p.simulator, p.ports, p.read = simulator, ports, read
+}
+
+// BestGains returns the part of the best plan that outlasts an episode. It shares the plan's memory.
+func (p *Planner) BestGains() []float32 { return p.best.plan[p.Gains():] }
+
 // Restart forgets all but the best gains, and plans to follow them.
 func (p *Planner) Restart() {
-	clear(p.Best[:p.Gains()])
-	p.release(p.Best, 0)
-	copy(p.rival.plan, p.Best)
+	p.release(p.best.plan, 0)
+	copy(p.rival.plan, p.best.plan)
 	for _, l := range []*lineage{&p.best, &p.rival} {
 		l.span, l.age, l.drifted, l.path = p.Horizon, 0, false, append(l.path[:0], make([]float32, p.States)...)
 	}
-	p.generation = 0
+	p.refined.age, p.challenger.age, p.turn, p.calm = 0, 0, 0, 0
 }
 
 // Shift moves the plans on by one step.
@@ -93,96 +109,111 @@ func (p *Planner) Shift() {
 		copy(l.plan, l.plan[p.Stride():p.Gains()])
 		l.drifted = false
 	}
+	p.refined.shift(p.Shape)
+	p.challenger.shift(p.Shape)
 }
 
-// Rescale keeps the plans as they are when each state becomes factor * state + shift.
+// Resize changes the horizon. A plan that grows repeats its last step.
+func (p *Planner) Resize(horizon int) {
+	resized := func(steps []float32) []float32 {
+		size := len(steps) / p.Horizon
+		return slices.Concat(steps[:min(horizon, p.Horizon)*size], slices.Repeat(steps[len(steps)-size:], max(horizon-p.Horizon, 0)))
+	}
+	for _, l := range []*lineage{&p.best, &p.rival} {
+		l.plan = append(resized(l.plan[:p.Gains()]), l.plan[p.Gains():]...)
+		l.drift, l.drifted, l.span = make([]float32, len(l.plan)), false, horizon
+	}
+	for _, k := range []*track{&p.refined, &p.challenger} {
+		k.plan = append(resized(k.plan[:p.Gains()]), k.plan[p.Gains():]...)
+		k.path, k.change, k.gains = resized(k.path), resized(k.change), resized(k.gains)
+	}
+	p.Horizon = horizon
+	p.population, p.child = make([]lanes.Column, p.Size()), make([]float32, p.Size())
+}
+
+// Rescale keeps the plans as they are when a state becomes factor * state + shift.
 func (p *Planner) Rescale(state int, factor, shift float32) {
-	for _, plan := range [][]float32{p.Best, p.rival.plan} {
-		for gains := range slices.Chunk(plan[p.Gains():], p.States+1) {
-			gains[state] = min(max(gains[state]/factor, -maxGain), maxGain)
+	for _, rows := range [][]float32{p.BestGains(), p.rival.plan[p.Gains():], p.refined.gains, p.challenger.gains} {
+		for gains := range slices.Chunk(rows, p.States+1) {
+			gains[state] = clamp(gains[state]/factor, maxGain)
 			gains[p.States] -= float32(gains[state] * shift)
 		}
 	}
 }
 
-// Improve runs generations until the work is done. imagine values a population whose lane 0 is the parent of the others.
-func (p *Planner) Improve(work int, imagine func(population []lanes.Column) *Outcome) {
-	work -= p.evolve(&p.best, imagine)
-	for work > 0 {
-		if p.generation++; p.generation%rivalEvery != 0 {
-			work -= p.evolve(&p.best, imagine)
-			continue
-		}
-		work -= p.evolve(&p.rival, imagine)
-		if p.rival.value > p.best.value {
-			p.best, p.rival = p.rival, p.best
-			p.Best, p.rival.age = p.best.plan, 0
-		} else if p.rival.age >= rivalAge {
-			p.rival.age = 0
-		}
-	}
-}
-
 var (
-	rivalEvery = int(Knob("rivalEvery", 4))
-	rivalAge   = int(Knob("rivalAge", 10))
+	rivalAge      = int(Knob("rivalAge", 8))
+	challengerAge = int(Knob("challengerAge", 8))
+	calmAfter     = int(Knob("calm", 20))
 )
 
-// evolve runs one generation, and returns its work. A lineage of age 0 starts afresh.
-func (p *Planner) evolve(l *lineage, imagine func([]lanes.Column) *Outcome) (work int) {
-	afresh := l.age == 0
-	if afresh && l == &p.rival {
-		copy(l.plan, p.Best)
-		p.fresh(l.plan, l)
-		l.span = p.Horizon
+// Improve lets the methods take turns until the work is done, or a part of it while the refined plan goes unbeaten.
+func (p *Planner) Improve(work int) {
+	if !p.Refine {
+		p.refined.age, p.challenger.age = 0, 0
 	}
-	l.age++
-	lanes.Fill(p.population, l.plan)
-	copy(p.child, l.plan)
-	for lane := 1; lane < lanes.Width; lane++ {
-		from, to := 0, len(p.child)
-		switch {
-		case afresh:
-			p.fresh(p.child, l)
-		case l.drifted && lane <= 3:
-			for i, d := range l.drift {
-				p.child[i] += float32(d * float32(lane*lane) / 4)
-			}
-			p.confine(p.child)
+	if p.calm > calmAfter {
+		work /= 3
+	}
+	// Both leaders start from the new state, so that their values compare.
+	work -= p.evolve(&p.best)
+	if p.refined.age > 0 {
+		work -= p.refine(&p.refined)
+	}
+	for work > 0 {
+		switch p.turn++; {
+		case p.turn%6 == 0:
+			work -= p.advanceRival()
+		case p.turn%6 == 3 && p.refined.age > 0 && p.refined.improving:
+			work -= p.refine(&p.refined)
+		case p.turn%3 == 2 && p.Refine:
+			work -= p.advanceChallenger()
 		default:
-			from, to = p.mutate(p.child, l)
-		}
-		for i := from; i < to; i++ {
-			p.population[i][lane], p.child[i] = p.child[i], l.plan[i]
+			work -= p.evolve(&p.best)
 		}
 	}
-	outcome := imagine(p.population)
-	p.choose(l, &outcome.Values)
-	l.span, l.path = outcome.Span, append(l.path[:0], outcome.Path...)
-	return outcome.Work + 24*len(l.plan)
+	if p.calm++; !p.refinedLeads() {
+		p.calm = 0
+	}
 }
 
-// choose makes the best lane the parent.
-func (p *Planner) choose(l *lineage, values *lanes.Column) {
-	var leaders [4]int // lane 0 stands for none
-	for lane, value := range values {
-		for rank := range leaders {
-			if value > values[leaders[rank]] {
-				copy(leaders[rank+1:], leaders[rank:])
-				leaders[rank] = lane
-				break
-			}
-		}
+func (p *Planner) refinedLeads() bool { return p.refined.age > 0 && p.refined.value >= p.best.value }
+
+// advanceRival lets a random plan evolve for a while. If it overtakes the best, they change places.
+func (p *Planner) advanceRival() (work int) {
+	if work = p.evolve(&p.rival); p.rival.value > p.best.value {
+		p.best, p.rival = p.rival, p.best
+		p.rival.age = 0
+	} else if p.rival.age >= rivalAge {
+		p.rival.age = 0
 	}
-	l.value, l.drifted = values[leaders[0]], leaders[0] != 0
-	if !l.drifted {
-		return
+	return work
+}
+
+// advanceChallenger refines a copy of the best evolved plan for a while. If it overtakes the refined plan, they change places.
+func (p *Planner) advanceChallenger() (work int) {
+	if p.challenger.age == 0 {
+		return p.adopt(&p.challenger, p.best.plan)
 	}
-	for i := range l.plan {
-		column := &p.population[i]
-		l.plan[i], l.drift[i] = column[leaders[0]], 0
-		for _, lane := range leaders {
-			l.drift[i] += (column[lane] - column[0]) / 2
-		}
+	if work = p.refine(&p.challenger); p.refined.age == 0 || p.challenger.value > p.refined.value {
+		p.refined, p.challenger = p.challenger, p.refined
+		p.challenger.age = 0
+	} else if p.challenger.age >= challengerAge {
+		p.challenger.age = 0
 	}
+	return work
+}
+
+// Replay imagines the first steps of the best plan, in every lane.
+func (p *Planner) Replay(steps int, after func(t int)) {
+	if lanes.Fill(p.population, p.best.plan); p.refinedLeads() {
+		lanes.Fill(p.population, p.refined.plan)
+	}
+	p.play(steps, after)
+}
+
+// play simulates the population.
+func (p *Planner) play(steps int, after func(t int)) *Outcome {
+	copy(p.ports.Gains, p.population[p.Gains():])
+	return p.simulator.Simulate(steps, func(t int) { copy(p.ports.Planned, p.population[t*p.Stride():]) }, after)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ctlbench/ctlbench/agents"
+	"github.com/ctlbench/ctlbench/agents/counterfactual/internal/lanes"
 	"github.com/ctlbench/ctlbench/agents/counterfactual/internal/spline"
 	"github.com/ctlbench/ctlbench/exact"
 	"github.com/ctlbench/ctlbench/gym"
@@ -70,6 +71,20 @@ func (m *Model) Episodes() int { return int(*m.episodes) }
 
 // Units returns what a scaled value means: the observed one is centre + scale * it. They are borrowed.
 func (m *Model) Units() (centre, scale []float32) { return m.frame.centre, m.frame.scale }
+
+// Timescale returns how many steps a value typically takes to cross half its range.
+func (m *Model) Timescale() (steps float64) {
+	rows := m.table.padded(m.Samples())
+	for _, i := range m.Controlled {
+		half := 1.0
+		if partner := int(m.frame.partner[i]); partner != 0 {
+			i, half = min(i, partner-1), math.Pi
+		}
+		change := m.table.targets[i][:rows]
+		steps += min(half/math.Sqrt(lanes.Dot(change, change)/float64(m.Samples())+1e-12), 1000) / float64(len(m.Controlled))
+	}
+	return steps
+}
 
 // Learn takes in a step, and fits for as long as the budget allows.
 func (m *Model) Learn(t agents.Transition, random *exact.Rand) {
