@@ -45,7 +45,7 @@ func (o *objective) begin(m *lanes.Machine) {
 // ended reports whether the plan in lane 0 has surely terminated, and whether that is good.
 func (o *objective) ended(m *lanes.Machine) (ended, won bool) {
 	for _, e := range o.endings {
-		if m.At(e.chance)[0] > 0.999 {
+		if m.At(e.chance)[0] > 0.9 {
 			return true, e.worth > 0
 		}
 	}
@@ -107,6 +107,9 @@ func (p *policy) compileObjective(step *world.Step) {
 	if !p.explores || bonus < 0.01 {
 		bonus = 0
 	}
+	if canWin || searching {
+p.planner.Reserve = 0
+}
 	p.setHorizon(searching || canWin)
 	p.planner.Refine = p.Refinement && !searching
 	p.compileCuriosity(float32(bonus*p.Curiosity) * unit)
@@ -118,7 +121,8 @@ func (o *objective) compileEnding(p *lanes.Program, margin lanes.Register, worth
 	if worth > 0 { // a gentle slope leads to a good ending from afar
 		width, slope := float32(K("winWidth", 0.05)), float32(K("winSlope", 0.15))
 		near, far := p.Clamp(0, 1, 0.5, lanes.Times(0.5/width, margin)), p.Clamp(0, 1, 1, lanes.Times(1.0/3, margin))
-		chance = append(chance, lanes.Times(1-slope, near), lanes.Mul(slope, far, far))
+		deep, sure := p.Clamp(0, 1, 0, lanes.Times(1/float32(K("deepWidth", 0.3)), margin)), float32(K("sure", 0.02))
+		chance = append(chance, lanes.Times(1-slope-sure, near), lanes.Times(sure, deep), lanes.Mul(slope, far, far))
 	} else {
 		near := p.Clamp(0, 1, 0.5, lanes.Times(0.5/float32(K("failWidth", 0.3)), margin))
 		chance = append(chance, lanes.Mul(1, near, near))

@@ -11,7 +11,7 @@ type lineage struct {
 	span    int
 	path    []float32
 	age     int
-	drifted bool
+	drifted, won bool
 }
 
 // evolve runs one generation, and returns its work. A lineage of age 0 starts afresh.
@@ -43,13 +43,17 @@ func (p *Planner) evolve(l *lineage) (work int) {
 		}
 	}
 	l.path = l.path[:0]
-	outcome := p.play(p.Horizon, func(int) {
+	horizon := p.Horizon
+	if l == &p.rival && p.best.won { // it has to be faster
+		horizon = min(p.best.span+4+p.best.span/8, horizon)
+	}
+	outcome := p.play(horizon, func(int) {
 		for i := range p.ports.State {
 			l.path = append(l.path, p.ports.State[i][0])
 		}
 	})
 	p.choose(l, &outcome.Values)
-	l.span, l.path = outcome.Span, l.path[:outcome.Span*p.States]
+	l.span, l.won, l.path = outcome.Span, outcome.Won, l.path[:outcome.Span*p.States]
 	return outcome.Work + 80*len(l.plan)
 }
 

@@ -48,6 +48,8 @@ type Outcome struct {
 	Values lanes.Column
 	// Span is the number of steps that matter to the plan in lane 0.
 	Span int
+	// Won says that it ended there, and well.
+	Won bool
 	// Work is the time that this took, as lanes.Program counts it.
 	Work int
 }
@@ -57,6 +59,7 @@ type Planner struct {
 	Shape
 	// Refine says whether iLQR runs.
 	Refine bool
+	Reserve float32
 
 	simulator Simulator
 	ports     Ports
@@ -89,6 +92,11 @@ func New(shape Shape, random *exact.Rand) *Planner {
 func (p *Planner) Connect(simulator Simulator, ports Ports, read []int) {
 	p.simulator, p.ports, p.read = simulator, ports, read
 }
+
+var kRamp = float32(Knob("ramp", 12))
+
+// Limit returns how far the controls may go at step t of a plan.
+func (p *Planner) Limit(t int) float32 { return 1 - float32(p.Reserve*min(float32(t)/kRamp, 1)) }
 
 // BestGains returns the part of the best plan that outlasts an episode. It shares the plan's memory.
 func (p *Planner) BestGains() []float32 { return p.best.plan[p.Gains():] }

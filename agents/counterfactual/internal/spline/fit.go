@@ -8,13 +8,11 @@ import (
 	"github.com/ctlbench/ctlbench/exact"
 )
 
+var independentSamples = Knob("neff", 300)
+var kPrice, kHinge = Knob("price", 1), Knob("hinge", 4)
 const (
-	// Successive samples err alike, so more than this many are no stronger evidence for a term.
-	independentSamples = 300
 	// An error below this share of the target's size is not worth a term.
 	precision = 2e-3
-	// The prior deviation of a coefficient, as a multiple of the target's size.
-	priorScale = 5
 )
 
 // Problem is one regression. Its columns are padded to a multiple of lanes.Block, and its inputs lie near -1 to 1.
@@ -23,12 +21,18 @@ type Problem struct {
 	Inputs  [][]float64
 	// Counts is 1 for a sample that counts, and 0 for the others and the padding.
 	Target, Counts []float64
+	// Weights, if not nil, takes the place of Counts as the weight of each error.
+	Weights []float64
+	// Prior is the prior deviation of a coefficient, as a multiple of the target's size.
+	Prior float64
 	// Choices lists the inputs that new terms may read, the likelier ones several times.
 	Choices []int
 	// Indicators is the range of inputs that describe one discrete choice. A term is linear in them, so it also holds for a mix of choices.
 	Indicators [2]int
 	// Relatives are functions whose terms are worth trying. There is at least one.
 	Relatives []Function
+	// Twin returns an input that is much like the given one, or that one itself.
+	Twin func(input int) int
 	// Robust weighs a large error as its size and not its square, so that a rare collision does not bend the whole fit.
 	Robust bool
 	// Linear allows no products and no hinges.
@@ -84,6 +88,7 @@ func (s *Fitter) weigh(p *Problem) bool {
 		s.columns[k] = slices.Grow(s.columns[k][:0], n)[:n]
 	}
 	s.weights, s.weighted, s.residuals = append(s.weights[:0], p.Counts...), slices.Grow(s.weighted[:0], n)[:n], append(s.residuals[:0], p.Target...)
+	copy(s.weights, p.Weights)
 	for k, t := range s.f {
 		s.evaluate(p, k, t.Factors)
 		lanes.AddScaled(s.residuals, -float64(t.Coefficient), s.columns[k])
@@ -106,7 +111,7 @@ func (s *Fitter) weigh(p *Problem) bool {
 		return false
 	}
 	s.floor = precision * precision * s.total
-	s.ridge = (min(s.squares(s.residuals), s.total) + s.floor) / s.total / (priorScale * priorScale)
+	s.ridge = (min(s.squares(s.residuals), s.total) + s.floor) / s.total / (p.Prior * p.Prior)
 	return true
 }
 

@@ -8,7 +8,7 @@ import (
 
 // propose draws a term to try: mostly a neighbour of one that has proved useful. It appends to factors.
 func (p *Problem) propose(factors []Factor, f Function, random *exact.Rand) []Factor {
-	kind := random.IntN(20)
+	kind := random.IntN(22)
 	if kind < 2 || len(f) == 0 || p.Linear {
 		return append(factors, Factor{Input: p.Choices[random.IntN(len(p.Choices))]})[:min(1, random.IntN(len(p.Choices)+1))]
 	}
@@ -32,6 +32,12 @@ func (p *Problem) propose(factors []Factor, f Function, random *exact.Rand) []Fa
 		factors = append(factors, factors[at])
 	case kind < 15:
 		factors = slices.Delete(factors, at, at+1)
+	case kind == 20:
+		factors[at].Input = p.Twin(factors[at].Input)
+	case kind == 21:
+		for i := range factors {
+			factors[i].Input = p.Twin(factors[i].Input)
+		}
 	case kind < 18 || factors[at].Side == 0:
 		factors[at] = p.factor(random)
 	case kind < 19:
@@ -63,7 +69,7 @@ func (p *Problem) allows(factors []Factor, f Function) bool {
 			indicators++
 		}
 	}
-	return len(factors) <= MaxDegree && indicators <= 1 && !slices.ContainsFunc(f, func(t Term) bool { return slices.Equal(t.Factors, factors) })
+	return len(factors) <= MaxDegree && indicators <= 1 && f.Index(factors) < 0
 }
 
 // price is the description length of a term, in nats. It is what the term must add to the log likelihood.
@@ -74,8 +80,8 @@ func price(factors []Factor) float64 {
 			nats++
 		}
 		if f.Side != 0 {
-			nats += 4
+			nats += kHinge
 		}
 	}
-	return nats
+	return nats * kPrice
 }

@@ -36,6 +36,11 @@ func compareFactors(a, b Factor) int {
 	return cmp.Or(cmp.Compare(a.Input, b.Input), cmp.Compare(a.Side, b.Side), cmp.Compare(a.Knot, b.Knot))
 }
 
+// Index returns the position of the term with these factors, or -1.
+func (f Function) Index(factors []Factor) int {
+	return slices.IndexFunc(f, func(t Term) bool { return slices.Equal(t.Factors, factors) })
+}
+
 // Reads reports whether the function depends on an input for which is holds.
 func (f Function) Reads(is func(input int) bool) bool {
 	return slices.ContainsFunc(f, func(t Term) bool {

@@ -31,7 +31,16 @@ type Step struct {
 func (m *Model) Compile(p *lanes.Program, state, action []lanes.Register) *Step {
 	f, space := &m.frame, &m.spec.Observation
 	s := &Step{Next: p.Several(m.size), model: m}
-	s.compiler = spline.Compiler{Program: p, Inputs: slices.Concat(state, action, s.Next), Bounds: func(input int) (low, high float32, bounded bool) {
+	mid := slices.Clone(state)
+	for i := range state {
+		sine, found := f.sineOf(i)
+		isMid := func(input int) bool { return input == m.midInput(i) || input == m.midInput(sine) }
+		if found && slices.ContainsFunc(m.functions, func(f spline.Function) bool { return f.Reads(isMid) }) {
+			mid[i], mid[sine] = p.New(), p.New()
+			rotate(p, mid[i], mid[sine], state[i], state[sine], p.Clamp(-4, 4, 0, lanes.Times(f.pace[i]/2, state[int(f.driver[i])])))
+		}
+	}
+	s.compiler = spline.Compiler{Program: p, Inputs: slices.Concat(state, action, mid, s.Next), Bounds: func(input int) (low, high float32, bounded bool) {
 		i, isState := m.valueOf(input)
 		if !isState || f.partner[i] != 0 {
 			return 0, 0, false

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ctlbench/ctlbench/agents/counterfactual/internal/spline"
 	"github.com/ctlbench/ctlbench/gym"
 )
 
@@ -14,6 +15,8 @@ type frame struct {
 	low, high []float32
 	// partner links the cosine and the sine of one angle: it is one more than the other's index, or 0.
 	partner []float32
+	// An angle turns by about pace times the scaled value whose index is driver. A pace of 0 is no such value.
+	driver, pace []float32
 	// wall is 1 for a value that is seldom at a bound of its space, and is taken to have been stopped when it is.
 	wall []float32
 }
@@ -72,6 +75,14 @@ func (m *Model) reframe() {
 		if f.partner[i] != before.partner[i] {
 			m.functions[i] = nil
 		}
+		m.findDriver(i)
+	}
+	for k := range m.functions {
+		m.functions[k] = slices.DeleteFunc(m.functions[k], func(t spline.Term) bool {
+			return spline.Function{t}.Reads(func(input int) bool {
+				return m.midInput(0) <= input && input < m.nextInput(0) && !m.hasMid(input-m.midInput(0))
+			})
+		})
 	}
 	for _, function := range m.functions {
 		function.MoveKnots(func(input int, knot float32) float32 {
@@ -116,6 +127,38 @@ func (m *Model) findAngles(values [][]float64) {
 	}
 }
 
+// findDriver looks for the value that an angle's turn is most nearly in proportion to.
+func (m *Model) findDriver(i int) {
+	f := &m.frame
+	f.driver[i], f.pace[i] = 0, 0
+	sine, found := f.sineOf(i)
+	if !found || Knob("mid", 1) == 0 {
+		return
+	}
+	var turns float64
+	products, squares := make([]float64, m.size), make([]float64, m.size)
+	for row := range m.Samples() {
+		s := m.sample(row)
+		angle := f.turn(i, sine, s)
+		turns += float64(angle * angle)
+		for j, v := range s.obs {
+			z := f.scaled(j, v)
+			products[j], squares[j] = products[j]+float64(z*angle), squares[j]+float64(z*z)
+		}
+	}
+	best := 0.7 * turns
+	for j, product := range products {
+		if explained := product * product / squares[j]; explained > best && f.partner[j] == 0 {
+			best, f.driver[i], f.pace[i] = explained, float32(j), float32(product/squares[j])
+		}
+	}
+}
+
+// hasMid reports whether a value is known at half the step.
+func (m *Model) hasMid(i int) bool {
+	return m.frame.partner[i] != 0 && m.frame.pace[min(i, int(m.frame.partner[i])-1)] != 0
+}
+
 // ellipse fits (x/a)² + (y/b)² = 1, and reports whether that explains nearly all that the two squares do.
 func ellipse(x, y []float64) (a, b float32, found bool) {
 	var uu, uv, vv, su, sv float64
@@ -133,8 +176,10 @@ func ellipse(x, y []float64) (a, b float32, found bool) {
 	return float32(1 / math.Sqrt(p)), float32(1 / math.Sqrt(q)), true
 }
 
-// turn returns the angle from the direction (c, s) to (c2, s2).
-func turn(c, s, c2, s2 float64) float64 {
+// turn returns how far an angle turned in a step.
+func (f *frame) turn(cosine, sine int, step sample) float64 {
+	c, s := f.scaled(cosine, step.obs[cosine]), f.scaled(sine, step.obs[sine])
+	c2, s2 := f.scaled(cosine, step.next[cosine]), f.scaled(sine, step.next[sine])
 	x, y := float64(c*c2)+float64(s*s2), float64(c*s2)-float64(s*c2)
 	// Each pass halves the angle, until the arctangent's series is short.
 	for range 4 {

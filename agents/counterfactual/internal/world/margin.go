@@ -14,47 +14,83 @@ import (
 // A margin is a quadratic function of the next state that is positive where an episode terminates. It is a support vector
 // machine with a squared hinge loss and an L1 penalty, since a task's rule mostly reads few values, and there are few examples.
 var (
+kOdd = Knob("odd", 3)
+kRem = Knob("rem", 4)
+kEps = Knob("eps", 0.1)
 	kRemote, kSym = Knob("remote", 8), Knob("sym", 0.5)
-	sparsity      = Knob("sparsity", 0.05)
+	sparsity      = Knob("sparsity", 0.2)
 	endingWeight  = Knob("endw", 3.0)
 )
 
 func (m *Model) marginOf(outcome float32) int { return m.size + 1 + int(outcome) }
 
-// marginTerms returns the terms that a margin may have, with their present coefficients and their penalties.
-func (m *Model) marginTerms(present spline.Function) (terms spline.Function, penalties []float64) {
-	add := func(penalty float64, values ...int) {
-		var t spline.Term
-		for _, i := range values {
+// feature is a function that a margin may be made of, with the L1 penalty on its weight. No two overlap in their terms, or if so, they are orthogonal.
+type feature struct {
+	spline.Function
+	penalty float64
+}
+
+func (m *Model) marginFeatures() []feature {
+	term := func(coefficient float32, values ...int) spline.Term {
+		t := spline.Term{Coefficient: coefficient}
+		for _, i := range slices.Sorted(slices.Values(values)) {
 			t.Factors = append(t.Factors, spline.Factor{Input: m.nextInput(i)})
 		}
-		if known := slices.IndexFunc(present, func(other spline.Term) bool { return slices.Equal(other.Factors, t.Factors) }); known >= 0 {
-			t.Coefficient = present[known].Coefficient
-		}
-		terms, penalties = append(terms, t), append(penalties, penalty*sparsity)
+		return t
 	}
-	add(1e-3)
+	features := []feature{{spline.Function{term(1)}, 1e-3}}
+	add := func(penalty float64, terms ...spline.Term) { features = append(features, feature{terms, penalty}) }
 	for i := range m.size {
 		if m.isNoise(i) {
 			continue
 		}
-		// A rule is likelier to read a value that has come near its bounds, and to be symmetric if those are.
-		low, high := m.frame.scaled(i, m.spec.Observation.Low[i]), m.frame.scaled(i, m.spec.Observation.High[i])
-		penalty := min(max(min(-low, high), 1), kRemote)
-		add(penalty, i)
-		if m.frame.partner[i] == 0 && low == -high {
-			add(penalty*kSym, i, i)
-		} else if m.frame.partner[i] == 0 {
-			add(penalty*2, i, i)
+		if m.frame.partner[i] == 0 {
+			// A rule is likelier to read a value that has come near its bounds, and to be symmetric if those are.
+			low, high := m.frame.scaled(i, m.spec.Observation.Low[i]), m.frame.scaled(i, m.spec.Observation.High[i])
+			penalty := min(max(kRem*min(-low, high)-kRem+1, 1), kRemote)
+			if add(penalty, term(1, i)); low == -high {
+				add(penalty*kSym, term(1, i, i))
+			} else {
+				add(penalty*2, term(1, i, i))
+			}
+			continue
 		}
-		// The height of a linkage is a sum of such products.
-		for j := range i {
-			if m.frame.partner[i] != 0 && m.frame.partner[j] != 0 && int(m.frame.partner[j]) != i+1 && len(terms) < 64 {
-				add(1, j, i)
+		add(m.asymmetry(i), term(1, i))
+		// The joints of a linkage lie at the sines and cosines of sums of its angles.
+		for c := range i {
+			s, found := m.frame.sineOf(c)
+			if sine, is := m.frame.sineOf(i); is && found && len(features) < 64 {
+				for _, sign := range []float32{1, -1} {
+					add(m.asymmetry(c, i), term(1, c, i), term(-sign, s, sine))
+					add(m.asymmetry(s, i), term(1, s, i), term(sign, c, sine))
+				}
 			}
 		}
 	}
-	return terms, penalties
+	return features
+}
+
+// asymmetry is the penalty on a product of sines and cosines: higher if it changes sign when the angles are mirrored about their usual directions.
+func (m *Model) asymmetry(values ...int) float64 {
+	rows, odd := m.table.padded(m.Samples()), false
+	lean := func(i int) float64 { return math.Abs(lanes.Dot(m.table.inputs[i][:rows], m.table.ongoing)) }
+	for _, i := range values {
+		odd = odd != (lean(i) < lean(int(m.frame.partner[i])-1))
+	}
+	if odd {
+		return kOdd
+	}
+	return 1
+}
+
+// weightIn returns the feature's weight in a sum of features.
+func (f feature) weightIn(sum spline.Function) (weight float64) {
+	for _, t := range f.Function {
+		if at := sum.Index(t.Factors); at >= 0 {
+			weight += float64(t.Coefficient*sum[at].Coefficient) / float64(len(f.Function))
+		}
+	}
+	return weight
 }
 
 // fitMargin takes a Newton step, with the penalty replaced by the parabola that touches it. It returns the work that it took.
@@ -70,23 +106,26 @@ func (m *Model) fitMargin(k int) (work int) {
 		m.functions[k] = nil
 		return 10 * rows
 	}
-	terms, penalties := m.marginTerms(m.functions[k])
-	columns, weights := exact.Zeros(len(terms), rows), make([]float64, len(terms))
-	for j, t := range terms {
-		for row := range signs {
-			columns[j][row] = 1
+	features := m.marginFeatures()
+	columns, weights, product := exact.Zeros(len(features), rows), make([]float64, len(features)), make([]float64, rows)
+	for j, f := range features {
+		for _, t := range f.Function {
+			for row := range signs {
+				product[row] = 1
+			}
+			for _, factor := range t.Factors {
+				lanes.Multiply(product, product, m.table.inputs[factor.Input])
+			}
+			lanes.AddScaled(columns[j], float64(t.Coefficient), product)
 		}
-		for _, factor := range t.Factors {
-			lanes.Multiply(columns[j], columns[j], m.table.inputs[factor.Input])
-		}
-		weights[j] = float64(t.Coefficient)
+		weights[j] = f.weightIn(m.functions[k])
 	}
 	margins := make([]float64, rows)
 	loss := func(weights []float64) (loss float64) {
 		clear(margins)
 		for j, w := range weights {
 			lanes.AddScaled(margins, w, columns[j])
-			loss += float64(2 * penalties[j] * math.Abs(w))
+			loss += float64(2 * sparsity * features[j].penalty * math.Abs(w))
 		}
 		for row, sign := range signs {
 			gap := max(1-float64(sign*margins[row]), 0)
@@ -95,7 +134,7 @@ func (m *Model) fitMargin(k int) (work int) {
 		work += (3*len(weights) + 20) * rows
 		return loss
 	}
-	before, equations, x := loss(weights), ridge.New(len(terms), 1), make([]float64, len(terms))
+	before, equations, x := loss(weights), ridge.New(len(features), 1), make([]float64, len(features))
 	for row, sign := range signs {
 		if sign*margins[row] < 1 {
 			root := math.Sqrt(max(sign*endingWeight, 1))
@@ -107,7 +146,7 @@ func (m *Model) fitMargin(k int) (work int) {
 		}
 	}
 	for j, w := range weights {
-		equations[j][j] += penalties[j] / (math.Abs(w) + 0.1)
+		equations[j][j] += sparsity * features[j].penalty / (math.Abs(w) + kEps)
 	}
 	if newton, err := equations.Solve(); err == nil {
 		for step := 1.0; step > 1e-3; step /= 3 {
@@ -125,8 +164,14 @@ func (m *Model) fitMargin(k int) (work int) {
 	for _, margin := range margins {
 		depth -= min(margin, 0) / float64(len(signs))
 	}
-	for j, w := range weights {
-		terms[j].Coefficient = float32(w)
+	var terms spline.Function
+	for j, f := range features {
+		for _, t := range f.Function {
+			if terms.Index(t.Factors) < 0 {
+				terms = append(terms, spline.Term{Factors: t.Factors})
+			}
+			terms[terms.Index(t.Factors)].Coefficient += float32(float32(weights[j]) * t.Coefficient)
+		}
 	}
 	slices.SortStableFunc(terms, func(a, b spline.Term) int {
 		return cmp.Compare(b.Coefficient*b.Coefficient, a.Coefficient*a.Coefficient)

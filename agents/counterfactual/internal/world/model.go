@@ -52,7 +52,7 @@ func New(spec gym.Spec, s Settings) *Model {
 	m := &Model{Settings: s, spec: spec, size: n, actions: ActionInputs(spec.Action)}
 	m.memory = make([]float32, s.Memory*m.rowSize())
 	filled := func(v float32) []float32 { return slices.Repeat([]float32{v}, n) }
-	m.frame = frame{filled(0), filled(1), filled(gym.Unbounded), filled(-gym.Unbounded), filled(0), filled(0)}
+	m.frame = frame{filled(0), filled(1), filled(gym.Unbounded), filled(-gym.Unbounded), filled(0), filled(0), filled(0), filled(0)}
 	m.functions, m.deviations = make([]spline.Function, n+4), make([]float32, n+4)
 	c := &m.counters
 	m.steps, m.episodes, m.credit, m.turn, m.rewardScale, m.framed = &c[0], &c[1], &c[2], &c[3], &c[4], &c[5]
@@ -84,6 +84,19 @@ func (m *Model) Timescale() (steps float64) {
 		steps += min(half/math.Sqrt(lanes.Dot(change, change)/float64(m.Samples())+1e-12), 1000) / float64(len(m.Controlled))
 	}
 	return steps
+}
+
+// Error returns the model's error in a step, as a share of what changes in it.
+func (m *Model) Error() (share float64) {
+	rows := m.table.padded(m.Samples())
+	for _, i := range m.Controlled {
+		if partner := int(m.frame.partner[i]); partner != 0 {
+			i = min(i, partner-1)
+		}
+		change := m.table.targets[i][:rows]
+		share += float64(m.deviations[i]) / math.Sqrt(lanes.Dot(change, change)/float64(m.Samples())+1e-12) / float64(len(m.Controlled))
+	}
+	return share
 }
 
 // Learn takes in a step, and fits for as long as the budget allows.
@@ -137,14 +150,16 @@ func (m *Model) fit(k, tries int, random *exact.Rand) (work int) {
 	p := spline.Problem{
 		Samples: m.Samples(), Inputs: m.table.inputs, Target: m.table.targets[k][:rows], Counts: m.table.unstopped[:rows],
 		Choices: m.choices(k >= m.size), Relatives: m.functions[:m.size], Robust: k < m.size, Linear: k < m.size && !m.Nonlinear,
+Prior: Knob("prior", 5), Twin: func(input int) int { return m.twin(input, k >= m.size) },
 	}
 	if m.spec.Action.Kind == gym.DiscreteKind {
-		p.Indicators = [2]int{m.size, m.nextInput(0)}
+		p.Indicators = [2]int{m.size, m.midInput(0)}
 	}
 	if k >= m.size {
 		p.Counts, p.Relatives = m.table.ongoing[:rows], m.functions[k:k+1]
 	}
 	if k == m.size+1 {
+		p.Weights, p.Prior = m.table.importance[:rows], Knob("logPrior", 100)
 		if p.Counts = m.table.positive[:rows]; !m.hasLogReward() {
 			m.functions[k] = nil
 			return rows
@@ -162,7 +177,8 @@ func (m *Model) choices(withNext bool) (choices []int) {
 		i, isState := m.valueOf(input)
 		switch {
 		case input >= m.nextInput(0) && !withNext:
-		case isState && slices.Contains(m.Controlled, i), !isState && (m.spec.Action.Kind != gym.DiscreteKind || input == m.nextInput(0)-1):
+		case isState && input >= m.midInput(0) && input < m.nextInput(0) && (withNext || !m.hasMid(i)):
+		case isState && slices.Contains(m.Controlled, i), !isState && (m.spec.Action.Kind != gym.DiscreteKind || input == m.midInput(0)-1):
 			choices = append(choices, input, input, input)
 		default:
 			choices = append(choices, input)
@@ -171,10 +187,27 @@ func (m *Model) choices(withNext bool) (choices []int) {
 	return choices
 }
 
+// twin returns the input that holds the same value at another moment, or else the input itself.
+func (m *Model) twin(input int, withNext bool) int {
+	switch i, isState := m.valueOf(input); {
+	case !isState:
+	case input != i:
+		return i
+	case withNext:
+		return m.nextInput(i)
+	case m.hasMid(i):
+		return m.midInput(i)
+	}
+	return input
+}
+
 // findControlled follows the effects of actions through the model.
 func (m *Model) findControlled() {
 	controlled := make([]bool, m.size)
-	affected := func(input int) bool { return input >= m.size || controlled[input] }
+	affected := func(input int) bool {
+		i, isState := m.valueOf(input)
+		return !isState || controlled[i]
+	}
 	for grown := true; grown; {
 		grown = false
 		for i, f := range m.functions[:m.size] {

@@ -78,9 +78,11 @@ func (m *Model) Rewards() (r Rewards) {
 	}
 	// A reward that peaks, as exp(-d²) does, is a simple function only as its logarithm. The likelier of the two fits is used.
 	k := m.size
-	if positive := lanes.Dot(t.positive[:rows], t.positive[:rows]); len(m.functions[k+1]) > 0 && positive > count/2 {
+	if positive := lanes.Dot(t.positive[:rows], t.positive[:rows]); len(m.functions[k+1]) > 0 && positive > count/10 {
 		jacobian := lanes.Dot(t.targets[k+1][:rows], t.positive[:rows]) / positive
-		if r.logarithmic = exact.Log(float64(m.deviations[k+1])+1e-9)+jacobian < exact.Log(float64(m.deviations[k])+1e-9); r.logarithmic {
+		// Rewards that are mostly just zero are no peak, unless the others come close to that.
+		faint := positive > count/2 || jacobian < -5
+		if r.logarithmic = faint && exact.Log(float64(m.deviations[k+1])+1e-9)+float64(0.75*jacobian) < exact.Log(float64(m.deviations[k])+1e-9); r.logarithmic {
 			k++
 		}
 	}

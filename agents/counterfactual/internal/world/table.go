@@ -8,19 +8,20 @@ import (
 
 // table is the memory as the fits read it: scaled, and in columns.
 type table struct {
-	// inputs holds the state, the action, and the next state.
+	// inputs holds the state, the action, the angles at half the step, and the next state.
 	inputs [][]float64
 	// targets holds the change of each value, then the reward and its logarithm.
 	targets [][]float64
 	// These are 1 for the samples that count for the changes, the reward and its logarithm.
 	unstopped, ongoing, positive []float64
+	importance []float64 // of each logarithm
 }
 
 func newTable(inputs, targets, rows int) (t table) {
 	rows = t.padded(rows)
 	return table{
 		inputs: exact.Zeros(inputs, rows), targets: exact.Zeros(targets, rows),
-		unstopped: make([]float64, rows), ongoing: make([]float64, rows), positive: make([]float64, rows),
+		unstopped: make([]float64, rows), ongoing: make([]float64, rows), positive: make([]float64, rows), importance: make([]float64, rows),
 	}
 }
 
@@ -40,16 +41,19 @@ func Position(choice, choices int) float32 {
 	return float32(2*choice+1-choices) / float32(max(choices-1, 1))
 }
 
-func (m *Model) nextInput(i int) int { return m.size + m.actions + i }
+// midInput returns the input that holds a cosine or sine half a step ahead. A fast angle acts as it is on average over the step.
+func (m *Model) midInput(i int) int { return m.size + m.actions + i }
 
-func (m *Model) isAction(input int) bool { return m.size <= input && input < m.nextInput(0) }
+func (m *Model) nextInput(i int) int { return m.midInput(m.size + i) }
 
-// valueOf returns the observed value that an input holds, before or after the step.
+func (m *Model) isAction(input int) bool { return m.size <= input && input < m.midInput(0) }
+
+// valueOf returns the observed value that an input holds, before, during or after the step.
 func (m *Model) valueOf(input int) (i int, isState bool) {
 	if input < m.size {
 		return input, true
 	}
-	return input - m.nextInput(0), !m.isAction(input)
+	return (input - m.midInput(0)) % m.size, !m.isAction(input)
 }
 
 // tabulate copies one sample to the table.
@@ -60,7 +64,10 @@ func (m *Model) tabulate(row int) {
 		z, next := f.scaled(i, s.obs[i]), f.scaled(i, s.next[i])
 		t.inputs[i][row], t.inputs[m.nextInput(i)][row], t.targets[i][row] = z, next, next-z
 		if sine, found := f.sineOf(i); found {
-			t.targets[i][row] = turn(z, f.scaled(sine, s.obs[sine]), next, f.scaled(sine, s.next[sine]))
+			t.targets[i][row] = f.turn(i, sine, s)
+			driver, z2 := int(f.driver[i]), f.scaled(sine, s.obs[sine])
+			sin, cos := exact.SinCos(float64(f.pace[i]) * f.scaled(driver, s.obs[driver]) / 2)
+			t.inputs[m.midInput(i)][row], t.inputs[m.midInput(sine)][row] = float64(z*cos)-float64(z2*sin), float64(z2*cos)+float64(z*sin)
 		} else if f.partner[i] != 0 {
 			t.targets[i][row] = 0
 		}
@@ -68,7 +75,7 @@ func (m *Model) tabulate(row int) {
 			t.unstopped[row] = 0
 		}
 	}
-	for k, column := range t.inputs[m.size:m.nextInput(0)] {
+	for k, column := range t.inputs[m.size:m.midInput(0)] {
 		switch {
 		case space.Kind != gym.DiscreteKind:
 			low, high := float64(space.Low[k]), float64(space.High[k])
@@ -81,9 +88,14 @@ func (m *Model) tabulate(row int) {
 	}
 	reward := float64(*s.reward) / float64(*m.rewardScale)
 	t.ongoing[row] = indicator(*s.outcome == wentOn)
-	t.positive[row] = indicator(*s.outcome == wentOn && reward > 1e-12)
-	t.targets[m.size][row], t.targets[m.size+1][row] = reward, exact.Log(max(reward, 1e-12))
+	t.positive[row] = indicator(*s.outcome == wentOn && *s.reward > 1e-37)
+	t.targets[m.size][row], t.targets[m.size+1][row] = reward, exact.Log(max(reward, 1e-100))
+	// The logarithm of a tiny reward is noisy, and matters little.
+	t.importance[row] = t.positive[row] / (1 + max(-t.targets[m.size+1][row], 0)/kImp)
+	t.importance[row] *= t.importance[row]
 }
+
+var kImp = Knob("imp", 8)
 
 func indicator(holds bool) float64 {
 	if holds {

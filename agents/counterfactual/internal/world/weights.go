@@ -23,7 +23,7 @@ func (m *Model) Arrays() map[string]agents.Array {
 	}
 	for name, data := range map[string][]float32{
 		"centre": m.frame.centre, "scale": m.frame.scale, "low": m.frame.low, "high": m.frame.high, "partner": m.frame.partner,
-		"wall": m.frame.wall, "deviations": m.deviations, "counters": m.counters[:],
+		"driver": m.frame.driver, "pace": m.frame.pace, "wall": m.frame.wall, "deviations": m.deviations, "counters": m.counters[:],
 	} {
 		arrays[name] = agents.Array{Shape: []int{len(data)}, Data: data}
 	}
@@ -44,6 +44,9 @@ func (m *Model) Adopt(arrays map[string]agents.Array) (err error) {
 		if partner != 0 && (partner < 1 || partner > float32(m.size) || partner == float32(i+1) || m.frame.partner[int(partner)-1] != float32(i+1)) {
 			return errors.New("the model's angles are not in pairs")
 		}
+	}
+	if slices.Min(m.frame.driver) < 0 || slices.Max(m.frame.driver) >= float32(m.size) {
+		return errors.New("an angle of the model follows a value that does not exist")
 	}
 	for row := range m.Samples() {
 		if outcome := *m.sample(row).outcome; outcome != wentOn && outcome != endedUnpaid && outcome != endedPaid {
