@@ -62,7 +62,7 @@ func (p *policy) compileObjective(step *world.Step) {
 		unit = 1
 	}
 	if !rewarded {
-		unit = 1
+		unit = 0.3
 		p.measureCost()
 	}
 	var gain []lanes.Product
@@ -90,6 +90,13 @@ func (p *policy) compileObjective(step *world.Step) {
 			gain = append(gain, lanes.Mul(-caution, step.Next[i], step.Next[i]))
 		}
 	}
+	// A plan at the limits of the actions has nothing left to correct the model's errors with, so effort costs in proportion to those.
+	if _, errorShare := p.model.Pace(); (rewards.OfState || !rewarded) && !canWin && !p.planner.Discrete {
+		effort := float32(K("effort", 0.5) * min(20*errorShare, 1) / float64(p.planner.Controls))
+		for _, u := range p.rollout.action {
+			gain = append(gain, lanes.Mul(-unit*effort, u, u))
+		}
+	}
 	if p.goal != nil {
 		gain = append(gain, p.compileGoal(step)...)
 	}
@@ -97,7 +104,7 @@ func (p *policy) compileObjective(step *world.Step) {
 	program.Assign(o.weight, 0, lanes.Times(discount, o.weight))
 
 	steps := float64(p.model.Steps())
-	bonus := K("bonus", 0.3) * exact.Exp(-steps/K("bonusFor", 100))
+	bonus := K("bonus", 0.1) * exact.Exp(-steps/K("bonusFor", 100))
 	searching := rewarded && !rewards.OfState && !canWin && !(canFail && rewards.Rate > 0) // nothing is known to be worth going for
 	if searching {
 		bonus = K("search", 1) * (1 + steps/K("searchGrow", 300))
@@ -107,9 +114,6 @@ func (p *policy) compileObjective(step *world.Step) {
 	if !p.explores || bonus < 0.01 {
 		bonus = 0
 	}
-	if canWin || searching {
-p.planner.Reserve = 0
-}
 	p.setHorizon(searching || canWin)
 	p.planner.Refine = p.Refinement && !searching
 	p.compileCuriosity(float32(bonus*p.Curiosity) * unit)

@@ -143,8 +143,8 @@ func unscaled(space *gym.Space, k int, u float32) float32 {
 // task's own timescales: a longer plan is harder to find, and its far end is mostly the model's error.
 func (p *policy) setHorizon(distant bool) {
 	horizon := p.Horizon
-	if !distant {
-		horizon = min(horizon, max(int(K("scales", 3)*p.model.Timescale()), int(K("minH", 24))))
+	if timescale, errorShare := p.model.Pace(); !distant {
+		horizon = min(horizon, max(int(K("scales", 3)*timescale), int(min(K("byErr", 1.2)/errorShare, 64)), int(K("minH", 24))))
 	}
 	if now := p.planner.Horizon; now != horizon && (p.unsettled || 5*max(now-horizon, horizon-now) > now) {
 		p.planner.Resize(horizon)

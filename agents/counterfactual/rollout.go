@@ -12,7 +12,6 @@ type rollout struct {
 	step    lanes.Program
 	// The scaled state, and the inputs of the action.
 	state, action []lanes.Register
-	limit lanes.Register
 	objective
 
 	revision int // of the model that this was compiled from
@@ -23,7 +22,6 @@ type rollout struct {
 func (p *policy) compile() {
 	r, shape := &p.rollout, p.planner.Shape
 	r.revision = p.model.Revision
-	p.planner.Reserve = float32(min(K("reserve", 0.6), K("reserveBy", 12)*max(p.model.Error()-0.005, 0)))
 	r.machine.Reset()
 	r.step.Clear(&r.machine)
 	planned, gains, controls := r.machine.Several(shape.Stride()), r.machine.Several(shape.Size()-shape.Gains()), r.machine.Several(shape.Controls)
@@ -37,13 +35,6 @@ func (p *policy) compile() {
 		}
 		r.step.Assign(u, 0, products...)
 		r.step.Store(u, -1, 1, 0, lanes.Times(1, planned[c]), lanes.Mul(1, planned[shape.Controls], u))
-	}
-	r.limit = r.machine.New()
-	for _, u := range controls {
-		if p.planner.Reserve > 0 {
-			over, under := r.step.Clamp(0, 2, 0, lanes.Times(1, u), lanes.Times(-1, r.limit)), r.step.Clamp(0, 2, 0, lanes.Times(-1, u), lanes.Times(-1, r.limit))
-			r.step.Assign(u, 0, lanes.Times(1, u), lanes.Times(-1, over), lanes.Times(1, under))
-		}
 	}
 	if shape.Discrete {
 		r.action = compileMix(&r.step, controls)
@@ -85,7 +76,6 @@ func (p *policy) Simulate(horizon int, before, after func(t int)) *search.Outcom
 		if before(t); p.goal != nil {
 			p.aim(t)
 		}
-		r.machine.Set(r.limit, p.planner.Limit(t))
 		r.step.Run()
 		o.Work += r.step.Work() + 30 + p.score(t)
 		after(t)
@@ -106,7 +96,6 @@ func (p *policy) Probe(first int) (values *lanes.Column, work int) {
 	if r.objective.begin(&r.machine); p.goal != nil {
 		p.aimEach(first)
 	}
-	r.machine.Set(r.limit, 1)
 	r.step.Run()
 	if p.cost != nil {
 		work = p.chargeCost(first, true)

@@ -6,11 +6,11 @@ import "github.com/ctlbench/ctlbench/agents/counterfactual/internal/lanes"
 type lineage struct {
 	plan []float32
 	// drift sums the improvements of the last generation that were not taken, which often add to the one that was.
-	drift   []float32
-	value   float32
-	span    int
-	path    []float32
-	age     int
+	drift        []float32
+	value        float32
+	span         int
+	path         []float32
+	age          int
 	drifted, won bool
 }
 

@@ -218,7 +218,7 @@ func (p *Planner) backward(k *track) (work int) {
 			} else {
 				u := float64(k.plan[t*p.Stride()+j-n])
 				r.QQ[j*(w+1)] += damping
-				r.Low[j-n], r.High[j-n] = -float64(p.Limit(t))-u, float64(p.Limit(t))-u
+				r.Low[j-n], r.High[j-n] = -1-u, 1-u
 			}
 		}
 		if saving, ok := r.Minimize(change, gains); !ok || !(math.Abs(saving) < 1e15) {

@@ -59,7 +59,6 @@ type Planner struct {
 	Shape
 	// Refine says whether iLQR runs.
 	Refine bool
-	Reserve float32
 
 	simulator Simulator
 	ports     Ports
@@ -92,11 +91,6 @@ func New(shape Shape, random *exact.Rand) *Planner {
 func (p *Planner) Connect(simulator Simulator, ports Ports, read []int) {
 	p.simulator, p.ports, p.read = simulator, ports, read
 }
-
-var kRamp = float32(Knob("ramp", 12))
-
-// Limit returns how far the controls may go at step t of a plan.
-func (p *Planner) Limit(t int) float32 { return 1 - float32(p.Reserve*min(float32(t)/kRamp, 1)) }
 
 // BestGains returns the part of the best plan that outlasts an episode. It shares the plan's memory.
 func (p *Planner) BestGains() []float32 { return p.best.plan[p.Gains():] }

@@ -10,6 +10,7 @@ import (
 
 var independentSamples = Knob("neff", 300)
 var kPrice, kHinge = Knob("price", 1), Knob("hinge", 4)
+
 const (
 	// An error below this share of the target's size is not worth a term.
 	precision = 2e-3

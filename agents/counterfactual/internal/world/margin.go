@@ -14,9 +14,9 @@ import (
 // A margin is a quadratic function of the next state that is positive where an episode terminates. It is a support vector
 // machine with a squared hinge loss and an L1 penalty, since a task's rule mostly reads few values, and there are few examples.
 var (
-kOdd = Knob("odd", 3)
-kRem = Knob("rem", 4)
-kEps = Knob("eps", 0.1)
+	kOdd          = Knob("odd", 3)
+	kRem          = Knob("rem", 4)
+	kEps          = Knob("eps", 0.1)
 	kRemote, kSym = Knob("remote", 8), Knob("sym", 0.5)
 	sparsity      = Knob("sparsity", 0.2)
 	endingWeight  = Knob("endw", 3.0)

@@ -72,31 +72,23 @@ func (m *Model) Episodes() int { return int(*m.episodes) }
 // Units returns what a scaled value means: the observed one is centre + scale * it. They are borrowed.
 func (m *Model) Units() (centre, scale []float32) { return m.frame.centre, m.frame.scale }
 
-// Timescale returns how many steps a value typically takes to cross half its range.
-func (m *Model) Timescale() (steps float64) {
-	rows := m.table.padded(m.Samples())
+// Pace returns two medians over the values: the steps that one takes to cross half its range, and the model's error as a share of its change in a step.
+func (m *Model) Pace() (timescale, errorShare float64) {
+	var timescales, shares []float64
 	for _, i := range m.Controlled {
 		half := 1.0
-		if partner := int(m.frame.partner[i]); partner != 0 {
-			i, half = min(i, partner-1), math.Pi
+		if _, found := m.frame.sineOf(i); found {
+			half = math.Pi
+		} else if m.frame.partner[i] != 0 {
+			continue
 		}
-		change := m.table.targets[i][:rows]
-		steps += min(half/math.Sqrt(lanes.Dot(change, change)/float64(m.Samples())+1e-12), 1000) / float64(len(m.Controlled))
+		changes := m.table.targets[i][:m.table.padded(m.Samples())]
+		change := math.Sqrt(lanes.Dot(changes, changes)/float64(m.Samples()) + 1e-12)
+		timescales, shares = append(timescales, half/change), append(shares, float64(m.deviations[i])/change)
 	}
-	return steps
-}
-
-// Error returns the model's error in a step, as a share of what changes in it.
-func (m *Model) Error() (share float64) {
-	rows := m.table.padded(m.Samples())
-	for _, i := range m.Controlled {
-		if partner := int(m.frame.partner[i]); partner != 0 {
-			i = min(i, partner-1)
-		}
-		change := m.table.targets[i][:rows]
-		share += float64(m.deviations[i]) / math.Sqrt(lanes.Dot(change, change)/float64(m.Samples())+1e-12) / float64(len(m.Controlled))
-	}
-	return share
+	slices.Sort(timescales)
+	slices.Sort(shares)
+	return timescales[(len(timescales)-1)/2], shares[len(shares)/2]
 }
 
 // Learn takes in a step, and fits for as long as the budget allows.
@@ -150,7 +142,7 @@ func (m *Model) fit(k, tries int, random *exact.Rand) (work int) {
 	p := spline.Problem{
 		Samples: m.Samples(), Inputs: m.table.inputs, Target: m.table.targets[k][:rows], Counts: m.table.unstopped[:rows],
 		Choices: m.choices(k >= m.size), Relatives: m.functions[:m.size], Robust: k < m.size, Linear: k < m.size && !m.Nonlinear,
-Prior: Knob("prior", 5), Twin: func(input int) int { return m.twin(input, k >= m.size) },
+		Prior: Knob("prior", 5), Twin: func(input int) int { return m.twin(input, k >= m.size) },
 	}
 	if m.spec.Action.Kind == gym.DiscreteKind {
 		p.Indicators = [2]int{m.size, m.midInput(0)}

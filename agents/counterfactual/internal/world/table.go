@@ -14,7 +14,7 @@ type table struct {
 	targets [][]float64
 	// These are 1 for the samples that count for the changes, the reward and its logarithm.
 	unstopped, ongoing, positive []float64
-	importance []float64 // of each logarithm
+	importance                   []float64 // of each logarithm
 }
 
 func newTable(inputs, targets, rows int) (t table) {
