@@ -53,7 +53,9 @@ func run(model, file string) error {
 		return err
 	}
 	env.Seed(0)
-	obs, animation := make([]float32, 3), animate.New(env.Spec())
+	spec := env.Spec()
+	spec.Goal = nil // its marker would outlast the goal
+	obs, animation := make([]float32, 3), animate.New(spec)
 	err = env.Reset(obs)
 	for _, act := range acts {
 		if animation.Caption = act.caption; act.cost != "" {
