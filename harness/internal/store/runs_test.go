@@ -22,7 +22,10 @@ var entryOfKind = map[string]record.Entry{"transfer": {Transfer: &record.Transfe
 
 func anyArm(t *rapid.T, number int) *metric.Arm {
 	d := rapid.SampledFrom(experiment.All()).Draw(t, "experiment")
-	entry := entryOfKind[d.Name]
+	entry, hasField := entryOfKind[d.Name]
+	if !hasField {
+		entry.Experiment = d.Name
+	}
 	entry.Arm, entry.Env = rapid.StringMatching(`[=+'@-]?[a-zé ,;"<]{0,6}[a-z]`).Filter(func(s string) bool { return record.CheckLabel(s) == nil }).Draw(t, "label"), fmt.Sprint("task ", number)
 	a := &metric.Arm{Label: entry.Arm, Env: entry.Env, Entry: &entry, Experiment: d.Name, Metrics: d.AllMetrics(), Columns: map[string][]float64{}}
 	for i := range rapid.Uint64Range(1, 3).Draw(t, "runs") {
