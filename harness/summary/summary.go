@@ -2,7 +2,9 @@
 package summary
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	_ "github.com/ctlbench/ctlbench/harness/experiment" // the built-in experiments
 	"github.com/ctlbench/ctlbench/harness/internal/experiment"
@@ -85,6 +87,48 @@ func (s *Study) Tables() (tables []table.Table) {
 		}
 	}
 	return tables
+}
+
+// Lead returns the short table for a terminal: one for each experiment that arms were run by, which is usually just one.
+func (s *Study) Lead() (tables []table.Table) {
+	for _, part := range s.Parts() {
+		if part.Arms = present.Those(part.Arms, func(a *metric.Arm) bool { return a.Experiment == part.Definition.Name }); len(part.Arms) == 0 {
+			continue
+		}
+		if t := part.lead(); len(t.Rows) > 0 {
+			tables = append(tables, shortened(s.qualified(t, part.Arms)))
+		}
+	}
+	return tables
+}
+
+func (p Part) lead() table.Table {
+	if p.Report.Lead != nil {
+		if t := p.Report.Lead(p.Study); len(t.Rows) > 0 {
+			return t
+		}
+	}
+	for _, t := range p.tables() {
+		if len(t.Rows) > 0 {
+			return t
+		}
+	}
+	return table.Table{}
+}
+
+// shortened leaves out the columns that say nothing, and spells out the terse headings.
+func shortened(t table.Table) table.Table {
+	t = t.Shown().Without(func(c table.Column, cell table.Cell) bool {
+		return cell.Text == table.Missing || c.Key == "failed" && cell.Text == "0"
+	})
+	spelled := map[string]string{"n": "seeds", "failed": "failed runs", "with": "task's changes", "given": "agent is given", "CPU s": "CPU seconds"}
+	for i, c := range t.Columns {
+		t.Columns[i].Title = cmp.Or(spelled[c.Title], c.Title)
+	}
+	if !strings.Contains(t.Title, "95%") {
+		t.Note("Brackets hold 95% intervals.")
+	}
+	return t.Lifted(func(column int) bool { return t.Columns[column].Key == "env" })
 }
 
 // qualified adds to a table of arms what a reader must know before setting its rows side by side: changed tasks, and missing runs.

@@ -49,12 +49,12 @@ func coverageTable(arms []*metric.Arm, shared map[string]int) table.Table {
 	finalSteps, final := table.Column{Key: "explored_steps", Kind: table.Numbers}, table.Column{Key: "final_coverage", Kind: table.Estimates}
 	goesOn := slices.ContainsFunc(arms, func(a *metric.Arm) bool { return longest(a) > shared[a.Env] })
 	if goesOn {
-		finalSteps.Title, final.Title = "at the end", "visited"
+		finalSteps.Title, final.Title = "steps in all", "visited in all"
 	}
 	t := present.NewTable("coverage", "Share of the reachable cells visited, and held in the model's dataset (means; 95% intervals)",
-		table.Column{Key: "shared_steps", Title: "after", Kind: table.Numbers},
-		table.Column{Key: "coverage", Title: "visited", Kind: table.Estimates},
-		table.Column{Key: "dataset_coverage", Title: "in the dataset", Kind: table.Estimates},
+		table.Column{Key: "shared_steps", Title: "steps", Kind: table.Numbers},
+		table.Column{Key: "coverage", Title: "cells visited", Kind: table.Estimates},
+		table.Column{Key: "dataset_coverage", Title: "cells in dataset", Kind: table.Estimates},
 		finalSteps, final, table.Column{Key: "final_dataset_coverage", Kind: table.Estimates},
 		table.Column{Key: "seconds", Title: "CPU s", Kind: table.Estimates}, table.Column{Key: "given", Title: "given"})
 	if goesOn {

@@ -40,6 +40,12 @@ func newWait(s *metric.Sample, horizon float64) wait {
 	return w
 }
 
+func (w wait) noteShortRuns(t *table.Table) {
+	if w.Unusable == "" && !w.never.Known() {
+		t.Note(fmt.Sprintf("%s counts only up to %.0f %s, where a run ended that had not got there.", w.Arm.Name(), w.curve.Covered, w.Unit))
+	}
+}
+
 // trained returns the arms that have played episodes, and did not go straight to being scored.
 func trained(arms []*metric.Arm) []*metric.Arm {
 	return present.Those(arms, func(a *metric.Arm) bool {
@@ -85,9 +91,8 @@ func waitTable(study record.Study, m *metric.Metric, title string, arms []*metri
 		w := newWait(a.Sample(m), byTask[a.Env])
 		present.AddRow(&t, a, []*metric.Metric{m}, table.Number(byTask[a.Env]).As(fmt.Sprintf("%.0f", byTask[a.Env])), present.Median(&t, w.Sample),
 			table.Estimate(w.restrictedMean), table.Percent(w.never), table.Estimate(w.meanOfReached))
-		if measured = measured || w.Unusable == ""; w.Unusable == "" && !w.never.Known() {
-			t.Note(fmt.Sprintf("%s counts only up to %.0f %s, where a run ended that had not got there.", a.Name(), w.curve.Covered, m.Unit))
-		}
+		measured = measured || w.Unusable == ""
+		w.noteShortRuns(&t)
 	}
 	if !measured {
 		t.Rows = nil
@@ -172,10 +177,8 @@ func findings(study *present.Study) (all []present.Finding) {
 	if len(arms) == 0 {
 		return nil
 	}
-	task, m := present.MainTask(arms), firstSuccess
-	if math.IsInf(horizons(study.Study, m, task.Arms)[task.Name], 1) && countsSteps(task.Arms) {
-		m = stepsToFirstSuccess
-	}
+	task := present.MainTask(arms)
+	m := race(study, task.Arms)
 	horizon, means, never := horizons(study.Study, m, task.Arms)[task.Name], map[*metric.Arm]stats.Estimate{}, map[*metric.Arm]stats.Estimate{}
 	for _, a := range task.Arms {
 		w := newWait(a.Sample(m), horizon)

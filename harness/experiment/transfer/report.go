@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -37,6 +38,17 @@ func tables(study *present.Study) []table.Table {
 			table.Number(held[a].Value).As(fmt.Sprintf("%.2g of %d", held[a].Value, len(tracked(cells(a.Entry.Transfer, &a.Runs[0]))))))
 	}
 	return []table.Table{t}
+}
+
+// lead is the table with the longest hold first, and of equal holds the smallest error.
+func lead(study *present.Study) table.Table {
+	ranked, meanHolds, errors := *study, holds(study.Arms), metric.Means(trackingError, study.Arms)
+	ranked.Arms = slices.SortedStableFunc(slices.Values(study.Arms), func(a, b *metric.Arm) int {
+		return cmp.Or(cmp.Compare(present.Setting(a), present.Setting(b)), cmp.Compare(meanHolds[b].Value, meanHolds[a].Value), cmp.Compare(errors[a].Value, errors[b].Value))
+	})
+	t := tables(&ranked)[0]
+	t.Notes = slices.Insert(t.Notes, 0, "The hold is how long a trial lasts before the task ends. A cell is one amplitude and period of the target's motion.")
+	return t
 }
 
 func findings(study *present.Study) []present.Finding {

@@ -22,7 +22,7 @@ func init() {
 		Start:       func(s *experiment.Session) (experiment.Player, error) { return &player{s}, nil },
 		Tables:      []experiment.Table{trialsFile},
 		Metrics:     []*metric.Metric{hold, trackingError},
-		Report:      present.Report{Tables: tables, Findings: findings, Figures: figures, Measures: measures},
+		Report:      present.Report{Lead: lead, Tables: tables, Findings: findings, Figures: figures, Measures: measures},
 	})
 }
 

@@ -51,7 +51,7 @@ func (b *benchCommand) Run(c *console) error {
 		}
 		fmt.Fprintf(c.out, "\n== %s ==\n\n", names[i])
 		summarised := summary.New(results)
-		if err := errors.Join(table.Write(c.out, table.Plain, summarised.Tables()...), report.Study(dir, results, report.Options{Summary: summarised})); err != nil {
+		if err := errors.Join(table.Write(c.out, table.Plain, summarised.Lead()...), report.Study(dir, results, report.Options{Summary: summarised})); err != nil {
 			return err
 		}
 		failures = append(failures, failedRuns(plan, results))

@@ -75,6 +75,7 @@ type runCommand struct {
 	Shard shard  `placeholder:"I/N" help:"Run only part I, from 1, of N."`
 	workFlags
 	NoReport bool `help:"Write the tables only, without report.html and figures/."`
+	All      bool `help:"Print every table, as the formats other than text always do."`
 	formatFlag
 }
 
@@ -94,7 +95,7 @@ func (r *runCommand) Run(c *console) error {
 		return err
 	}
 	summarised := summary.New(results)
-	if err := table.Write(c.out, r.Format, summarised.Tables()...); err != nil {
+	if err := table.Write(c.out, r.Format, r.tables(summarised)...); err != nil {
 		return err
 	}
 	if !r.NoReport && r.Shard.count == 0 {
@@ -104,6 +105,17 @@ func (r *runCommand) Run(c *console) error {
 		c.wroteReport(r.Out)
 	}
 	return failedRuns(plan, results)
+}
+
+func (r *runCommand) tables(s *summary.Study) []table.Table {
+	if r.All || r.Format != table.Plain {
+		return s.Tables()
+	}
+	lead := s.Lead()
+	if len(lead) > 0 {
+		lead[len(lead)-1].Note("The same command with --all prints every table.")
+	}
+	return lead
 }
 
 func (c *console) wroteReport(dir string) { c.notef("report: %s", filepath.Join(dir, "report.html")) }

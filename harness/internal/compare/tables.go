@@ -35,7 +35,7 @@ func (c *Comparison) FindingTables() (tables []table.Table) {
 		c.notes.Note("Nothing is compared: that takes two arms on one task that measure a metric alike.")
 	} else {
 		c.notes.Note(fmt.Sprintf("p is from a permutation test on ranks, and is corrected by Holm's method for the number of tests, %d. "+
-			"A verdict needs p < %g. The 95%% intervals are not corrected.", c.tests, Level))
+			"A verdict needs p < %g. The 95%% intervals are not corrected.", max(c.tests, 1), Level))
 	}
 	for rest := c.Findings; len(rest) > 0; {
 		n := 1

@@ -15,6 +15,8 @@ import (
 
 // Report is an experiment's part of the summary and the page. Each function gets the arms of that experiment, of which there is at least one.
 type Report struct {
+	// Lead is the one short table that run prints, best arm first. If it is nil, that is the first of the Tables.
+	Lead     func(*Study) table.Table
 	Tables   func(*Study) []table.Table
 	Findings func(*Study) []Finding
 	Figures  func(*Study) []*chart.Figure

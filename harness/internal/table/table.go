@@ -72,6 +72,13 @@ func (t Table) Shown() Table {
 	return t.only(func(column int) bool { return t.Columns[column].Title != "" })
 }
 
+// Without leaves out each column in which every cell is as chosen.
+func (t Table) Without(chosen func(Column, Cell) bool) Table {
+	return t.only(func(column int) bool {
+		return slices.ContainsFunc(t.Rows, func(row []Cell) bool { return !chosen(t.Columns[column], row[column]) })
+	})
+}
+
 // Lifted moves each chosen column that is the same in all rows into a note, which leaves room for the numbers.
 func (t Table) Lifted(chosen func(column int) bool) Table {
 	var shared []string
