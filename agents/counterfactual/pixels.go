@@ -54,7 +54,7 @@ func (v *viewer) SetGoal(image []float32) error {
 	if v.inner == nil {
 		return nil
 	}
-	return v.inner.(agents.GoalFollower).SetGoal(v.tracker.AtRest(image))
+	return v.inner.(agents.GoalFollower).SetGoal(v.tracker.Goal(image))
 }
 
 // pixelAgent learns from images. Each new lens changes what the states mean, so a new agent then learns from the whole film.
@@ -134,6 +134,9 @@ func (a *pixelAgent) refit() error {
 func (a *pixelAgent) Observe(t agents.Transition) error {
 	if !vector.Finite(t.Obs) || !vector.Finite(t.Next) || !vector.Finite([]float32{float32(t.Reward)}) {
 		return fmt.Errorf("a step with the reward %v has a pixel or a reward that is not finite", t.Reward)
+	}
+	if err := a.refit(); err != nil { // for steps that are only shown to it
+		return err
 	}
 	if a.due > 0 {
 		a.film.Add(t)

@@ -11,7 +11,7 @@ import (
 
 const (
 	// Positions lie on a circle if their squared radius deviates by less than roundness, and their mean is within offCentre of the radius from its centre.
-	roundness, offCentre = 0.05, 0.98
+	roundness, offCentre = 0.2, 0.98
 	// A mode that is less stiff than this share of the stiffest has no place of rest.
 	slack = 0.1
 )

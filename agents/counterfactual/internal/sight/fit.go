@@ -1,13 +1,14 @@
 package sight
 
 import (
+	"cmp"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/ctlbench/ctlbench/agents/internal/vision"
 	"github.com/ctlbench/ctlbench/exact"
 	"github.com/ctlbench/ctlbench/gym"
-	"github.com/ctlbench/ctlbench/internal/ridge"
 	"github.com/ctlbench/ctlbench/internal/vector"
 )
 
@@ -16,14 +17,17 @@ const (
 	tiny = 1e-12
 	// leastClips is the fewest steps, apart from the first of each episode, that a lens is fitted to.
 	leastClips = 20
-	// A lens will do if a linear model explains all but this share of each acceleration's variance.
-	tolerable = 0.1
+	// Evidence is the logarithm of the factor by which knowing the actions shrinks a law's squared errors. A lens with ample evidence
+	// will do, and one with clearly times as much as another is better.
+	ample, clearly = 2, 1.5
+	// An assumption is refuted if it raises that logarithm by this much.
+	refuted = 0.7
 )
 
 // With two knots a side, a position mixes the centroid of the ink and its slant. Only these hold in places where the thing has never been.
 var (
 	centroid = vision.Settings{Figure: vision.Signed, Features: 2, Knots: 2, Smoothness: 1e4}
-	moments  = vision.Settings{Figure: vision.Signed, Features: 3, Knots: 2, Smoothness: 1e-4}
+	moments  = vision.Settings{Figure: vision.Signed, Features: 2, Knots: 2, Smoothness: 1e-4}
 )
 
 // ErrNoMotion says that a film shows too little to fit a lens.
@@ -40,27 +44,29 @@ func Fit(spec gym.Spec, film *Film) (*Lens, error) {
 	if len(f.clips) < leastClips {
 		return nil, ErrNoMotion
 	}
-	best, err := f.try(centroid, nil)
-	if err == nil && best.circular {
-		return best.Lens, nil
+	// The encoder prefers what changes smoothly given the actions. Given the last attempt's positions too, it prefers what obeys a linear law.
+	best := f.try(moments, nil)
+	if best != nil {
+		best = cmp.Or(f.try(moments, best), best)
 	}
-	// The encoder prefers what changes smoothly given the actions. Given the last attempt's places too, it prefers what obeys a linear law.
-	var last *attempt
-	for range 3 {
-		if last, err = f.try(moments, last); err != nil {
-			break
-		}
-		best = last
+	if round := f.try(centroid, nil); best == nil || round != nil && round.circular {
+		best = better(round, best)
 	}
-	if best == nil || best.unexplained > tolerable {
-		if fine, err := f.try(vision.Defaults(), nil); err == nil && (best == nil || fine.unexplained < best.unexplained) {
-			best = fine
-		}
+	if best == nil || best.evidence < ample {
+		best = better(best, f.try(vision.Defaults(), nil))
 	}
-	if best == nil {
+	if best == nil || best.evidence <= 0 {
 		return nil, ErrNoMotion
 	}
 	return best.Lens, nil
+}
+
+// better returns the preferred attempt, unless the other has clearly more evidence. Either may be nil.
+func better(preferred, other *attempt) *attempt {
+	if preferred == nil || other != nil && other.evidence > clearly*preferred.evidence {
+		return other
+	}
+	return preferred
 }
 
 type fitting struct {
@@ -73,18 +79,19 @@ type fitting struct {
 // attempt is a lens with what it makes of the clips.
 type attempt struct {
 	*Lens
+	*fitting
 	// positions holds the encoder's for each clip: a step before it, at its start and at its end.
 	positions [3]exact.Matrix
 	// pushes holds each clip's previous action, and then its own.
-	pushes      exact.Matrix
-	unexplained float64
+	pushes   exact.Matrix
+	evidence float64
 }
 
-func (f *fitting) try(s vision.Settings, last *attempt) (a *attempt, err error) {
-	a = &attempt{Lens: &Lens{actions: f.spec.Action}}
+// try returns nil if the film gives no lens with these settings.
+func (f *fitting) try(s vision.Settings, last *attempt) *attempt {
+	a := &attempt{Lens: &Lens{actions: f.spec.Action}, fitting: f}
 	var sources []vision.Source
 	for n, i := range f.clips {
-		// A force may show in the position only a step later.
 		causes := slices.Concat(push(&a.actions, f.film.Takes[i-1].Action), push(&a.actions, f.film.Takes[i].Action))
 		if a.pushes = append(a.pushes, causes); last != nil {
 			causes = slices.Concat(causes, last.positions[0][n])
@@ -94,45 +101,76 @@ func (f *fitting) try(s vision.Settings, last *attempt) (a *attempt, err error) 
 			return vision.Step{Obs: t.Obs, Action: vector.Converted[float32](causes), Next: t.Next}
 		})
 	}
+	var err error
 	if a.encoder, _, err = vision.FitSources(f.spec.Observation.Shape, sources, s); err != nil {
-		return nil, err
+		return nil
 	}
 	width := a.encoder.Width()
 	a.axes = exact.Identity(width+1, 1)[:width]
 	t := a.NewTracker()
+	var before, now []float64
 	for i := range f.film.Takes {
 		step := f.film.Step(i)
-		now := t.locate(step.Obs)
-		if !f.film.Starts(i) {
-			for k, position := range [][]float64{t.before, now, t.locate(step.Next)} {
+		if f.film.Starts(i) {
+			before, now = nil, t.locate(step.Obs, nil)
+		}
+		next := t.locate(step.Next, now)
+		if before != nil {
+			for k, position := range [][]float64{before, now, next} {
 				a.positions[k] = append(a.positions[k], position)
 			}
 		}
-		t.before = now
+		before, now = now, next
 	}
-	return a, a.align()
+	var round *attempt
+	if axes, found := circle(a.positions[1]); found {
+		round = new(*a)
+		round.Lens = &Lens{actions: a.actions, encoder: a.encoder, axes: axes, circular: true}
+		round = round.aligned()
+	}
+	return better(round, a.aligned())
 }
 
-// align chooses the axes, and measures the lag.
-func (a *attempt) align() error {
-	if axes, found := circle(a.positions[1]); found {
-		a.axes, a.circular = axes, true
+func (a *attempt) aligned() *attempt {
+	if a.align() != nil {
+		return nil
 	}
-	law, err := a.regress()
+	return a
+}
+
+// align chooses the axes, their bounds and the law.
+func (a *attempt) align() error {
+	width := len(a.axes)
+	whole := exact.Identity(width, 1)
+	l, misfit, err := a.fitLaw(whole, true, memories)
 	if err != nil {
 		return err
 	}
 	if a.circular {
-		a.axes = upright(law.stiffness[0]).Times(a.axes)
+		a.axes = upright(l.columns(1, width)[0]).Times(a.axes)
 	} else {
-		a.axes = normalModes(law.stiffness, law.bias)
+		// A cart that has hardly moved cannot show that its place does not matter, so that is assumed unless the film refutes it.
+		if sliding, worse, err := a.fitLaw(across(a.sideways()), true, memories); err == nil && worse < misfit+refuted {
+			l = sliding
+		}
+		a.axes = normalModes(l.columns(1, width), l.bias())
 	}
-	if law, err = a.regress(); err != nil {
-		return err
+	// A filter would carry the linear law to places where it may not hold, so sharp pictures get none.
+	for _, tried := range [][]float64{memories[:1], memories} {
+		if a.law, misfit, err = a.fitLaw(whole, true, tried); err != nil {
+			return err
+		}
+		_, idle, err := a.fitLaw(whole, false, tried)
+		if err != nil {
+			return err
+		}
+		if a.evidence = idle - misfit; a.evidence >= ample*float64(len(a.weights)) {
+			break
+		}
 	}
-	a.lag, a.unexplained = law.lag, law.unexplained
+	a.bounds = a.findBounds()
 	// Saved weights hold these exactly.
-	for _, row := range slices.Concat(a.axes, a.lag) {
+	for _, row := range slices.Concat(a.axes, a.weights, exact.Matrix{a.bounds}) {
 		rounded := vector.Converted[float32](row)
 		if copy(row, vector.Converted[float64](rounded)); !vector.Finite(rounded) {
 			return ErrNoMotion
@@ -141,31 +179,18 @@ func (a *attempt) align() error {
 	return nil
 }
 
-// law is a linear model of each acceleration: bias + stiffness * place + lag * previous action, and terms for the velocity and the action.
-type law struct {
-	stiffness, lag exact.Matrix
-	bias           []float64
-	// unexplained is the largest share of an acceleration's variance that is left.
-	unexplained float64
-}
-
-func (a *attempt) regress() (l law, err error) {
-	var x, y exact.Matrix
-	for n, pushes := range a.pushes {
-		before, now, next := a.place(a.positions[0][n]), a.place(a.positions[1][n]), a.place(a.positions[2][n])
-		velocity, acceleration := a.move(before, now), a.move(now, next)
-		vector.AddScaled(acceleration, -1, velocity)
-		x, y = append(x, slices.Concat([]float64{1}, now, pushes, velocity)), append(y, acceleration)
+// findBounds tells the planner what to suspect first if episodes terminate: it takes a value that comes near its bounds as the likelier cause.
+// So the mode that falls away from its rest is bounded a quarter beyond what was seen, and no other.
+func (a *attempt) findBounds() []float64 {
+	if a.circular {
+		return []float64{1, 1}
 	}
-	weights, err := ridge.Averaged(x, y).Penalised(1e-8, tiny).Solve()
-	if err != nil {
-		return l, err
+	bounds := slices.Repeat([]float64{float64(gym.Unbounded)}, len(a.axes))
+	if len(bounds) > 1 && a.columns(1, 1)[0][0] > 0 && slices.ContainsFunc(a.film.Takes, func(t Take) bool { return t.End == gym.Terminated }) {
+		bounds[0] = tiny
+		for _, position := range a.positions[2] {
+			bounds[0] = max(bounds[0], 1.25*math.Abs(a.place(position)[0]))
+		}
 	}
-	residuals, width := y.Plus(-1, x.Times(weights)).T(), len(a.axes)
-	for k, accelerations := range y.T() {
-		row := weights.T()[k]
-		l.bias, l.stiffness, l.lag = append(l.bias, row[0]), append(l.stiffness, row[1:][:width]), append(l.lag, row[1+width:][:len(a.pushes[0])/2])
-		l.unexplained = max(l.unexplained, (vector.Dot(residuals[k], residuals[k])+tiny)/(vector.Dot(accelerations, accelerations)+tiny))
-	}
-	return l, nil
+	return bounds
 }
