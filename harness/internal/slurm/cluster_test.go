@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// config keeps every daemon on loopback. MaxArraySize is small, so that four shards need two arrays.
+// config keeps every daemon on loopback. Both limits on arrays are small, so that four shards need two arrays.
 const config = `ClusterName=local
 SlurmctldHost=$H(127.0.0.1)
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
@@ -32,6 +32,7 @@ SlurmdPidFile=$D/slurmd.pid
 NodeName=$H NodeAddr=127.0.0.1 CPUs=2
 PartitionName=main Nodes=ALL Default=YES
 MaxArraySize=4
+SchedulerParameters=max_array_tasks=3
 `
 
 func check(t *testing.T, err error) {
@@ -141,7 +142,9 @@ func TestSlurmGivesTheBytesOfALocalRun(t *testing.T) {
 	if got := run(t, "squeue", "--noheader", "--array", "--format=%P %l %a"); got+"\n" != strings.Repeat("main 5:00 lab\n", 5) {
 		t.Errorf("want 4 tasks and a report job with the options, got\n%s", got)
 	}
-	if again, _ := exec.Command("ctlbench", submit...).CombinedOutput(); !strings.Contains(string(again), "scancel "+array) {
+	early := exec.Command("ctlbench", submit...)
+	early.Env = append(os.Environ(), "SQUEUE_STATES=failed", "SQUEUE_PARTITION=other", "SLURM_CPUS_PER_TASK=")
+	if again, _ := early.CombinedOutput(); !strings.Contains(string(again), "scancel "+array) {
 		t.Errorf("a second submission gave %s", again)
 	}
 	processIn(t, "hold/1")
@@ -166,5 +169,21 @@ func TestSlurmGivesTheBytesOfALocalRun(t *testing.T) {
 		if want := read("local/" + name); want == "" || read(out+"/"+name) != want {
 			t.Errorf("%s differs from that of a local run", name)
 		}
+	}
+}
+
+func TestSlurmThrottlesShardsOverSeveralArrays(t *testing.T) {
+	work := t.TempDir()
+	startCluster(t)
+	t.Chdir(work)
+	t.Setenv("HOLD", work)
+	run(t, "ctlbench", "submit", "--agent", "held", "--seeds", "0-3", "--episodes", "2", "--throttle", "1", "--out", "out")
+	most := 0
+	await(t, "an empty queue", func() bool {
+		most = max(most, len(strings.Fields(run(t, "squeue", "--noheader", "--states=running", "--format=%i"))))
+		return run(t, "squeue", "--noheader") == ""
+	})
+	if runs := read("out/runs.csv"); most != 1 || strings.Count(runs, ",complete,") != 4 || read("out/report.html") == "" {
+		t.Errorf("%d tasks ran at once, and left\n%s", most, runs)
 	}
 }
