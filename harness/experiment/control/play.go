@@ -31,8 +31,14 @@ func start(s *experiment.Session) (experiment.Player, error) {
 }
 
 func (s *player) Check() error {
-	if values := 2 * s.Control.Transitions * s.Spec.Observation.Size(); values > maxDatasetValues {
+	values := 2 * s.Control.Transitions * s.Spec.Observation.Size()
+	if values > maxDatasetValues {
 		return fmt.Errorf("%d transitions hold %d numbers, and the limit is %d", s.Control.Transitions, values, maxDatasetValues)
+	}
+	_, fits := s.Agent.(agents.Fitter)
+	if _, collects := s.Agent.(agents.Collector); fits && !collects {
+		// A trajectory's inner observations are held once.
+		s.DatasetBytes = 4 * float64(values) / 2 * (1 + 1/float64(s.trajectoryLength()))
 	}
 	if err := s.Scorer.Check(); err != nil {
 		return err
@@ -77,12 +83,16 @@ func (s *player) Train() (err error) {
 	return s.Beat()
 }
 
+func (s *player) trajectoryLength() int {
+	if fitter, is := s.Agent.(agents.TrajectoryFitter); is {
+		return max(s.Control.Trajectory, fitter.TrajectoryLength())
+	}
+	return s.Control.Trajectory
+}
+
 // sample passes each trajectory of the seed's dataset to take.
 func (s *player) sample(take func(agents.Trajectory) error) error {
-	length := s.Control.Trajectory
-	if fitter, is := s.Agent.(agents.TrajectoryFitter); is {
-		length = max(length, fitter.TrajectoryLength())
-	}
+	length := s.trajectoryLength()
 	sampler, err := s.Sampler(scoring.DatasetStream)
 	for left := s.Control.Transitions; left > 0 && err == nil; left -= length {
 		trajectory := s.NewTrajectory(min(length, left))

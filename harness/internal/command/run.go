@@ -125,8 +125,12 @@ func (f *workFlags) work(c *console, plan *study.Plan, dir string) (*record.Resu
 	if dir == "" {
 		return nil, errors.New("--out needs a folder")
 	}
+	workers, err := affordableWorkers(c, plan, f.Workers)
+	if err != nil {
+		return nil, err
+	}
 	if plan.Teraflops > 0 {
-		c.notef("%s", estimate(plan, f.Workers))
+		c.notef("%s", estimate(plan, workers))
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -135,7 +139,9 @@ func (f *workFlags) work(c *console, plan *study.Plan, dir string) (*record.Resu
 		c.notef("\nsaving checkpoints as the episodes end; interrupt again to quit at once")
 	})()
 	progress := &progress{console: c, name: cmp.Or(f.stage, plan.Study.Name)}
-	err := runner.Run(ctx, plan, dir, f.options(progress))
+	options := f.options(progress)
+	options.Workers = workers
+	err = runner.Run(ctx, plan, dir, options)
 	progress.close()
 	if err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, pipe.ErrChanged) {
 		return nil, err

@@ -27,6 +27,8 @@ type Setup struct {
 	Detailed bool
 	// HasModel says whether the agent has weights to save. Try finds out.
 	HasModel bool
+	// DatasetBytes is the size of the data that the harness holds for a run, where that is large. A Player's Check sets it.
+	DatasetBytes float64
 }
 
 // Recorded returns the setup that made an entry. Code outside the binary is started only
