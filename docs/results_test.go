@@ -148,3 +148,21 @@ func TestEachPublishedSummaryIsThatOfItsRuns(t *testing.T) {
 		t.Errorf("only %d figures were checked", checked)
 	}
 }
+
+func TestTheGoalsTableIsThatOfResults(t *testing.T) {
+	lines := found(t, "goals.md", "(?m)^\\| `(.*\\|.*\\|.*\\|.*\\|.*) \\|$")
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.Count(line, " | ") != 4 })
+	if len(lines) == 0 {
+		t.Fatal("goals.md has no table of agents")
+	}
+	for _, line := range lines {
+		cells := strings.Split(line, " | ")
+		r := published(t, "goals", "table=goal-scores", "arm="+strings.Trim(cells[0], "`"), "given="+cells[1], "n="+cells[2])
+		agree(t, cells[3], estimate(r, "goal_score", cells[3])...)
+		lowest, negative := strings.CutPrefix(cells[4], "-")
+		source, isNegative := strings.CutPrefix(r["lowest_score"], "-")
+		if agree(t, lowest, source); negative != isNegative {
+			t.Errorf("%s should be %s", cells[4], r["lowest_score"])
+		}
+	}
+}

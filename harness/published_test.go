@@ -80,6 +80,10 @@ func repeatSome(t *testing.T, dir, pattern string, runs int) {
 
 func TestPublishedFirstSuccessRunsRepeat(t *testing.T) { repeatSome(t, "first-success", ".*", 2) }
 
+func TestPublishedGoalsRunsRepeat(t *testing.T) {
+	repeatSome(t, "goals", "generative on MountainCar-v0", 1)
+}
+
 func TestPublishedSuiteRunsRepeat(t *testing.T) {
 	repeatSome(t, "suite", "(random|random:search|ppo) on .*", 1)
 }
