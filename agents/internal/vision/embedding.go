@@ -7,14 +7,25 @@ import (
 	"github.com/ctlbench/ctlbench/exact"
 )
 
+// basis reduces a figure to some inputs, of which a position is a linear function.
+type basis interface {
+	inputs() int
+	// pool adds a figure's inputs to shares.
+	pool(shares []float64, figure nn.Sparse, w *workspace)
+	// choose returns the weights of each feature.
+	choose(v variances, s Settings) (exact.Matrix, error)
+}
+
 // grid is a square of knots over a frame. A function on the knots gives one on the pixels, by bilinear interpolation.
 type grid struct {
 	size
 	knots int
 }
 
+func (g grid) inputs() int { return g.knots * g.knots }
+
 // pool adds to shares the weight that a figure gives each knot.
-func (g grid) pool(shares []float64, figure nn.Sparse) {
+func (g grid) pool(shares []float64, figure nn.Sparse, _ *workspace) {
 	perRow, perColumn := float64(g.knots-1)/float64(max(g.rows-1, 1)), float64(g.knots-1)/float64(max(g.columns-1, 1))
 	for i, p := range figure.Index {
 		row, column := g.place(p)
@@ -48,10 +59,11 @@ func (s size) moments(figure nn.Sparse) []float64 {
 	return []float64{y, x, yy - float64(y*y), xy - float64(x*y), xx - float64(x*x)}
 }
 
-// embedding turns a figure into a position: the means of a few smooth functions over its pixels.
+// embedding turns a figure into a position.
 type embedding struct {
-	grid
-	// features has each function's values at the knots, and offsets its mean over the data.
+	size
+	basis
+	// features has each feature's weights, and offsets its mean over the data.
 	features exact.Matrix
 	offsets  []float64
 	// denoiser is nil unless it makes positions much steadier.
@@ -68,10 +80,10 @@ func (e *embedding) position(pooled nn.Sparse) []float64 {
 	return position
 }
 
-// measure borrows shares, which holds a zero for each knot.
-func (e *embedding) measure(shares []float64, figure nn.Sparse) []float64 {
+// measure borrows shares, which holds a zero for each input.
+func (e *embedding) measure(shares []float64, figure nn.Sparse, w *workspace) []float64 {
 	var pooled nn.Sparse
-	e.pool(shares, figure)
+	e.pool(shares, figure, w)
 	drain(&pooled, shares)
 	position := e.position(pooled)
 	if e.denoiser != nil {
@@ -81,8 +93,8 @@ func (e *embedding) measure(shares []float64, figure nn.Sparse) []float64 {
 }
 
 // learnEmbedding returns an embedding, and the clips as it measures them.
-func learnEmbedding(clips []clip, frame size, s Settings) (*embedding, *motion, error) {
-	e, centroids, spreads := &embedding{grid: grid{frame, s.Knots}}, make([]exact.Matrix, len(clips)), make([]exact.Matrix, len(clips))
+func learnEmbedding(clips []clip, frame size, b basis, s Settings) (*embedding, *motion, error) {
+	e, centroids, spreads := &embedding{size: frame, basis: b}, make([]exact.Matrix, len(clips)), make([]exact.Matrix, len(clips))
 	for i, c := range clips {
 		for _, figure := range c.figures {
 			moments := frame.moments(figure)
@@ -104,13 +116,14 @@ func learnEmbedding(clips []clip, frame size, s Settings) (*embedding, *motion, 
 	return e, m, err
 }
 
-// poolClips returns the knots' shares of each figure.
-func (g grid) poolClips(clips []clip) [][]nn.Sparse {
-	pooled, shares := make([][]nn.Sparse, len(clips)), make([]float64, g.knots*g.knots)
+// poolClips returns the inputs of each figure.
+func (e *embedding) poolClips(clips []clip) [][]nn.Sparse {
+	pooled, shares := make([][]nn.Sparse, len(clips)), make([]float64, e.inputs())
 	var buffer nn.Sparse
+	var w workspace
 	for i, c := range clips {
 		for _, figure := range c.figures {
-			g.pool(shares, figure)
+			e.pool(shares, figure, &w)
 			drain(&buffer, shares)
 			pooled[i] = append(pooled[i], nn.Sparse{Index: slices.Clone(buffer.Index), Value: slices.Clone(buffer.Value)})
 		}

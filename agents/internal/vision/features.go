@@ -22,9 +22,19 @@ const (
 	leastNovelty, leastSignal = 0.3, 2
 )
 
+// variances are what slow feature analysis compares.
+type variances struct {
+	// total is the covariance of the inputs, and residual that of the part of their change which the action does not explain.
+	total, residual exact.Matrix
+	// frames has the inputs of each clip's first frame.
+	frames []nn.Sparse
+	// White noise has noiseGain times its variance in the residual.
+	noiseGain float64
+}
+
 // learnFeatures is slow feature analysis, given the action. It skips the clips that jump in m. A typical step changes each feature by 1.
 func (e *embedding) learnFeatures(pooled [][]nn.Sparse, m *motion, s Settings) (positions []exact.Matrix, err error) {
-	n := e.knots * e.knots
+	n := e.inputs()
 	places, changes := newProducts(n, 1), newProducts(n, 1+len(m.clips[0].action))
 	dense := make([]float64, n)
 	var change nn.Sparse
@@ -46,9 +56,8 @@ func (e *embedding) learnFeatures(pooled [][]nn.Sparse, m *motion, s Settings) (
 	if err != nil {
 		return nil, err
 	}
-	residual = sfa.Smoothed(residual, sfa.Bending(1, e.knots), s.Smoothness*smoothnessClips/float64(len(m.inliers)))
 	weights := differences[len(pooled[0])]
-	if e.features, err = slowFeatures(variance, residual, vector.Spaced(frames, pairedFrames), vector.Dot(weights, weights), s.Features); err != nil {
+	if e.features, err = e.choose(variances{variance, residual, frames, vector.Dot(weights, weights)}, s); err != nil {
 		return nil, err
 	}
 	for _, feature := range e.features {
@@ -73,17 +82,19 @@ func (e *embedding) learnFeatures(pooled [][]nn.Sparse, m *motion, s Settings) (
 	return positions, nil
 }
 
-// slowFeatures finds uncorrelated features one by one. Each has the highest ratio of two variances: the one that remains where the earlier
+// choose finds uncorrelated features one by one. Each has the highest ratio of two variances: the one that remains where the earlier
 // features are equal, and the residual. So it measures a new degree of freedom, where plain slow feature analysis would give harmonics
-// of the slowest. White noise has noiseGain times its variance in the residual.
-func slowFeatures(variance, residual exact.Matrix, frames []nn.Sparse, noiseGain float64, most int) (found exact.Matrix, err error) {
+// of the slowest.
+func (g grid) choose(v variances, s Settings) (found exact.Matrix, err error) {
+	variance, frames := v.total, vector.Spaced(v.frames, pairedFrames)
+	residual := sfa.Smoothed(v.residual, sfa.Bending(1, g.knots), s.Smoothness*smoothnessClips/float64(len(v.frames)))
 	for remaining := variance; ; {
 		ratio, err := exact.Solve(residual, remaining)
 		if err != nil {
 			return nil, err
 		}
 		feature := sfa.Slowest(ratio, remaining, nil)
-		signal := noiseGain * sfa.Form(remaining, feature) / sfa.Form(residual, feature)
+		signal := v.noiseGain * sfa.Form(remaining, feature) / sfa.Form(residual, feature)
 		for _, earlier := range found {
 			vector.AddScaled(feature, -vector.Dot(earlier, sfa.Apply(variance, feature)), earlier)
 		}
@@ -94,7 +105,7 @@ func slowFeatures(variance, residual exact.Matrix, frames []nn.Sparse, noiseGain
 		for k := range feature {
 			feature[k] /= math.Sqrt(total)
 		}
-		if found = append(found, feature); len(found) == most {
+		if found = append(found, feature); len(found) == s.Features {
 			return found, nil
 		}
 		if remaining, err = remainingVariance(found, frames); err != nil {

@@ -145,10 +145,11 @@ func (f *finder) newTemplate(s shape) (t template, inSight bool) {
 
 // workspace holds the buffers of one goroutine.
 type workspace struct {
-	contrast []float32
-	sums     sums
-	bright   []uint8
-	matches  []match
+	contrast      []float32
+	sums          sums
+	bright        []uint8
+	matches       []match
+	depths, queue []int32
 }
 
 // load prepares a frame's channel for matching.

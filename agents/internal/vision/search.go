@@ -13,8 +13,9 @@ import (
 const (
 	// surveySteps is the most steps in which kinds of blob are looked for, and trialSteps the most on which a kind is tried.
 	surveySteps, trialSteps = 120, 5000
-	// A kind needs to be the only one in every frame of leastSupport of the steps. At most maxKinds are tried.
-	leastSupport, maxKinds = 0.1, 6
+	// A kind needs to be the only one in every frame of leastSupport of the steps. At most maxKinds are tried, and only
+	// usualKinds once there is sureEvidence for one.
+	leastSupport, maxKinds, usualKinds, sureEvidence = 0.1, 18, 6, 90
 	// At each level, kindsPerLevel are looked for among surveyBlobs typical blobs.
 	kindsPerLevel, surveyBlobs = 3, 100
 	// A trial has at most trialKnots knots a side. If an object has passed its own, that of the whole picture takes only wholeSteps.
@@ -25,6 +26,8 @@ const (
 	leastEvidence = 30
 	// An object is preferred to the whole picture if it has objectShare of that one's evidence for each step.
 	objectShare = 0.6
+	// A chain is preferred to a grid if it has chainShare of that one's evidence.
+	chainShare = 1.25
 	// Pictures are clean if cleanShare of them differ from the background in one blob at most, and that is no larger than cleanArea of the frame.
 	cleanShare, cleanArea = 0.98, 0.25
 )
@@ -44,16 +47,30 @@ type trial struct {
 func (t *trial) perStep() float64 { return t.evidence / float64(len(t.inliers)) }
 
 // try learns an embedding of the clips, and weighs the evidence that the actions move it.
-func (e *Encoder) try(clips []clip, s Settings) (t trial, err error) {
+func (e *Encoder) try(clips []clip, b basis, s Settings) (t trial, err error) {
 	if len(clips) == 0 {
 		return t, errNothingMoves
 	}
-	if t.embedding, t.motion, err = learnEmbedding(clips, e.size, s); err != nil {
+	if t.embedding, t.motion, err = learnEmbedding(clips, e.size, b, s); err != nil {
 		return t, err
 	}
 	evidence, err := t.motion.evidence()
 	for _, v := range evidence {
 		t.evidence += v
+	}
+	return t, err
+}
+
+// tryBases returns the trial of a grid or, if that is clearly better, of a chain.
+func (e *Encoder) tryBases(clips []clip, s Settings) (trial, error) {
+	t, err := e.try(clips, grid{e.size, s.Knots}, s)
+	// A root is no fixed place if the camera shakes, and a signed figure or a template's has no depth worth measuring.
+	if err != nil || e.finder != nil || e.mass > 0 || t.denoiser != nil {
+		return t, err
+	}
+	chained, err := e.try(clips, newChain(clips, e.size), s)
+	if err == nil && chained.evidence >= max(chainShare*t.evidence, leastEvidence) {
+		t = chained
 	}
 	return t, err
 }
@@ -108,7 +125,7 @@ func (e *Encoder) search(steps []Source, s Settings) error {
 	}
 	var whole trial
 	for _, try := range []still{e.still, {e.background, e.noise, max(mass, faintest)}} {
-		t, err := e.try(e.clipsOf(steps, try.figure), s)
+		t, err := e.try(e.clipsOf(steps, try.figure), grid{e.size, s.Knots}, s)
 		if errors.Is(err, errNothingMoves) {
 			continue
 		} else if err != nil {
@@ -166,6 +183,12 @@ type object struct {
 	silhouettes [][]shape
 }
 
+// outclasses reports whether a proposal need not be tried, since it is far rarer than an object that the actions surely move.
+func (o *object) outclasses(p proposal) bool {
+	const rarer = 0.6
+	return o.evidence >= sureEvidence && float64(p.support) < rarer*float64(o.support) && (p.view.corrections != registered || o.view.corrections == registered)
+}
+
 // newFinder leaves out the clips that jump.
 func (e *Encoder) newFinder(o *object) *finder {
 	var silhouettes []shape
@@ -187,7 +210,10 @@ func (e *Encoder) newFinder(o *object) *finder {
 
 // bestObject returns the object with the most evidence, which is 0 if there is none.
 func (e *Encoder) bestObject(steps []Source, some [][]float32, s Settings) (best object, err error) {
-	for _, p := range e.propose(vector.Spaced(steps, surveySteps), some) {
+	for i, p := range e.propose(vector.Spaced(steps, surveySteps), some) {
+		if i >= usualKinds && best.evidence >= sureEvidence || best.outclasses(p) {
+			continue
+		}
 		o, contrast := object{proposal: p}, make([]float32, e.area())
 		var clips []clip
 		for _, source := range steps {
@@ -206,7 +232,7 @@ func (e *Encoder) bestObject(steps []Source, some [][]float32, s Settings) (best
 				clips, o.silhouettes = append(clips, c), append(o.silhouettes, silhouettes)
 			}
 		}
-		if o.trial, err = e.try(clips, s); err != nil {
+		if o.trial, err = e.try(clips, grid{e.size, s.Knots}, s); err != nil {
 			return best, err
 		}
 		if o.evidence > best.evidence {

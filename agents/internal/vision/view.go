@@ -20,6 +20,9 @@ const (
 	registrationEdges = 300
 	// A camera is taken to shake if this share of the frames fit the scenery best when they are moved.
 	shakenShare = 0.1
+	// A pixel's darkest usual shade is the one that extremeShare of the frames stay below. It makes a background
+	// if it is extremeGap from the median in extremeArea of the frame.
+	extremeShare, extremeGap, extremeArea = 0.1, 0.2, 0.25
 	// faintest is the least contrast that is scaled up to 1.
 	faintest = 0.01
 )
@@ -60,6 +63,12 @@ func newViews(frames [][]float32, s size) []*view {
 	views := []*view{{size: s, corrections: asTaken, background: median(frames)}}
 	still, _ := scenery(views[0].background, frames)
 	views = append(views, &view{size: s, corrections: relit, background: still})
+	// Where something else covers a pixel half of the time, its median is a toss-up. Its darkest or brightest usual shade is not.
+	for _, share := range []float64{extremeShare, 1 - extremeShare} {
+		if extreme := quantile(frames, share); differWidely(extreme, views[0].background) {
+			views = append(views, &view{size: s, corrections: asTaken, background: extreme})
+		}
+	}
 	if aligned, shaken := align(frames, s); shaken {
 		if steadied, found := scenery(median(aligned), aligned); found {
 			views = append(views, &view{size: s, corrections: registered, background: steadied})
@@ -91,6 +100,25 @@ func median(frames [][]float32) []float32 {
 	image := make([]float32, len(frames[0]))
 	background.Median(image, frames, vector.UpperMedian)
 	return image
+}
+
+func quantile(frames [][]float32, share float64) []float32 {
+	image := make([]float32, len(frames[0]))
+	background.Median(image, frames, func(values []float32) float32 {
+		slices.Sort(values)
+		return values[int(share*float64(len(values)))]
+	})
+	return image
+}
+
+func differWidely(a, b []float32) bool {
+	count := 0.0
+	for p, v := range a {
+		if abs(v-b[p]) > extremeGap {
+			count++
+		}
+	}
+	return count >= extremeArea*float64(len(a))
 }
 
 // peak returns the greatest distance of a value from a level.

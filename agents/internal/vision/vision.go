@@ -88,7 +88,7 @@ func FitSources(shape []int, steps []Source, s Settings) (*Encoder, []Track, err
 	if err := e.search(steps, s); err != nil {
 		return nil, nil, err
 	}
-	t, err := e.try(e.clipsOf(steps, (&Reader{Encoder: e}).likeliest), s)
+	t, err := e.tryBases(e.clipsOf(steps, (&Reader{Encoder: e}).likeliest), s)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -103,7 +103,7 @@ func (e *Encoder) Tracks(steps []Source) []Track {
 	positions := make([]exact.Matrix, len(clips))
 	for i, c := range clips {
 		for _, figure := range c.figures {
-			positions[i] = append(positions[i], r.embedding.measure(r.shares, figure))
+			positions[i] = append(positions[i], r.embedding.measure(r.shares, figure, &r.workspace))
 		}
 	}
 	return e.tracks(clips, positions)
@@ -137,8 +137,8 @@ func (e *Encoder) Background() []float32 { return e.background }
 // Width returns the length of a position. Over the data each of its numbers has the mean 0, and a typical step changes it by 1.
 func (e *Encoder) Width() int { return e.embedding.width() }
 
-// Frames returns the number of frames in an observation.
-func (e *Encoder) Frames() int { return len(e.ages) }
+// Ages returns for each frame of an observation how many steps ago it was taken. The slice is borrowed.
+func (e *Encoder) Ages() []float32 { return e.ages }
 
 // Order returns the number of frames that make a state: one for a position, and a second for a velocity.
 func (e *Encoder) Order() int { return min(len(e.ages), 2) }
@@ -158,7 +158,7 @@ type Reader struct {
 
 // NewReader returns a reader for one goroutine.
 func (e *Encoder) NewReader() *Reader {
-	return &Reader{Encoder: e, shares: make([]float64, e.embedding.knots*e.embedding.knots)}
+	return &Reader{Encoder: e, shares: make([]float64, e.embedding.inputs())}
 }
 
 // Sighting is a position at which a frame may show the thing.
@@ -196,7 +196,7 @@ func (r *Reader) likeliest(frame []float32) (figure nn.Sparse, seen bool) {
 // Locate returns the sightings in a frame, the likeliest first. There are none if the thing is hidden.
 func (r *Reader) Locate(frame []float32) (sightings []Sighting) {
 	for _, figure := range r.figures(frame) {
-		sightings = append(sightings, Sighting{r.embedding.measure(r.shares, figure.Sparse), float64(figure.cost)})
+		sightings = append(sightings, Sighting{r.embedding.measure(r.shares, figure.Sparse, &r.workspace), float64(figure.cost)})
 	}
 	return sightings
 }

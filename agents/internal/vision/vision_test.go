@@ -13,6 +13,7 @@ import (
 	_ "github.com/ctlbench/ctlbench/gym/cartpole"
 	_ "github.com/ctlbench/ctlbench/gym/pixelpendulum"
 	_ "github.com/ctlbench/ctlbench/gym/planar"
+	_ "github.com/ctlbench/ctlbench/gym/threelink"
 	_ "github.com/ctlbench/ctlbench/gym/wrap"
 	"github.com/ctlbench/ctlbench/internal/ridge"
 	"github.com/ctlbench/ctlbench/internal/vector"
@@ -45,7 +46,7 @@ func makeTask(t testing.TB, id, disturbance string) gym.Env {
 	return env
 }
 
-// sample draws single transitions of the plane or of the pendulum.
+// sample draws single transitions. The truth of an arm is the direction of its last link.
 func sample(t testing.TB, id, disturbance string, steps int) (d dataset) {
 	env := makeTask(t, id, disturbance)
 	spec := env.Spec()
@@ -56,8 +57,12 @@ func sample(t testing.TB, id, disturbance string, steps int) (d dataset) {
 		check(t, sampler.SampleStart(s.Obs))
 		check(t, sampler.SampleStep(s.Next, s.Action))
 		place := slices.Clone(task.State())
-		if id == "PixelPendulum-v0" {
+		switch id {
+		case "PixelPendulum-v0":
 			place = []float64{22 * math.Sin(place[0]), 22 * math.Cos(place[0])}
+		case "ThreeLink-v0":
+			angle := place[0] + place[2] + place[4]
+			place = []float64{11 * math.Sin(angle), 11 * math.Cos(angle)}
 		}
 		d.steps, d.truth = append(d.steps, s), append(d.truth, place)
 	}
@@ -115,6 +120,16 @@ func TestItFindsWhatTheActionsMove(t *testing.T) {
 			checkSaving(t, e, d)
 		})
 	}
+}
+
+func TestAChainTellsTheLinksOfAnArmApart(t *testing.T) {
+	t.Parallel()
+	d := sample(t, "ThreeLink-v0", "none", 1200)
+	e, miss := d.fit(t)
+	if _, chained := e.embedding.basis.(*chain); !chained || e.Width() != 6 || miss > 3 {
+		t.Errorf("a %T gives %d numbers, and misses the last link by %.2f pixels", e.embedding.basis, e.Width(), miss)
+	}
+	checkSaving(t, e, d)
 }
 
 func checkSaving(t *testing.T, e *Encoder, d dataset) {

@@ -26,7 +26,13 @@ func (e *Encoder) Weights() map[string]agents.Array {
 	putRows := func(name string, rows ...[]float64) { put(name, vector.Converted[float32](slices.Concat(rows...))) }
 	put("ages", e.ages)
 	put("background", e.background)
-	put("figure", []float32{e.noise, e.mass, float32(e.embedding.knots)})
+	put("figure", []float32{e.noise, e.mass})
+	switch b := e.embedding.basis.(type) {
+	case grid:
+		put("knots", []float32{float32(b.knots)})
+	case *chain:
+		put("coverage", b.coverage)
+	}
 	putRows("features", e.embedding.features...)
 	putRows("offsets", e.embedding.offsets)
 	if d := e.embedding.denoiser; d != nil {
@@ -74,16 +80,17 @@ func (a *archive) matrix(name string, rows, columns int) exact.Matrix {
 // Load undoes Weights, for observations of a shape. It ignores arrays whose names lack the Prefix.
 func Load(shape []int, arrays map[string]agents.Array) (*Encoder, error) {
 	a := &archive{arrays: arrays}
-	frames, width, figure := a.length("ages"), a.length("offsets"), a.get("figure", 3)
-	if frames == 0 || shape[0]%frames != 0 || width == 0 || width > MaxFeatures || figure[2] < 2 || figure[2] > maxKnots {
+	frames, width, figure := a.length("ages"), a.length("offsets"), a.get("figure", 2)
+	if frames == 0 || shape[0]%frames != 0 || width == 0 || width > MaxFeatures {
 		return nil, errForeign
 	}
-	e, knots := &Encoder{size: size{shape[1], shape[2]}, ages: a.get("ages", frames)}, int(figure[2])
+	e := &Encoder{size: size{shape[1], shape[2]}, ages: a.get("ages", frames)}
 	for age := range frames {
 		a.require(slices.Contains(e.ages, float32(age)))
 	}
 	e.still = still{a.get("background", shape[0]/frames*e.area()), figure[0], figure[1]}
-	e.embedding = &embedding{grid: grid{e.size, knots}, features: a.matrix("features", width, knots*knots), offsets: a.matrix("offsets", 1, width)[0]}
+	b := a.basis(e.size)
+	e.embedding = &embedding{size: e.size, basis: b, features: a.matrix("features", width, b.inputs()), offsets: a.matrix("offsets", 1, width)[0]}
 	if a.length("denoiser.weights") > 0 {
 		scaling := a.matrix("denoiser.scaling", 2, width+spreadTerms)
 		e.embedding.denoiser = &denoiser{scaling[0], scaling[1], a.matrix("denoiser.weights", width, cubicTerms(width+spreadTerms))}
@@ -95,6 +102,13 @@ func Load(shape []int, arrays map[string]agents.Array) (*Encoder, error) {
 		return nil, errForeign
 	}
 	return e, nil
+}
+
+func (a *archive) basis(s size) basis {
+	if a.length("coverage") > 0 {
+		return &chain{s, a.get("coverage", s.area())}
+	}
+	return grid{s, int(min(max(a.get("knots", 1)[0], 2), maxKnots))}
 }
 
 func (a *archive) finder(s size, channels int) *finder {
