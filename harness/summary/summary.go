@@ -92,7 +92,7 @@ func (s *Study) Tables() (tables []table.Table) {
 // Lead returns the short table for a terminal: one for each experiment that arms were run by, which is usually just one.
 func (s *Study) Lead() (tables []table.Table) {
 	for _, part := range s.Parts() {
-		if part.Arms = present.Those(part.Arms, func(a *metric.Arm) bool { return a.Experiment == part.Definition.Name }); len(part.Arms) == 0 {
+		if part.Arms = present.Those(part.Arms, func(a *metric.Arm) bool { return a.Experiment == part.Name }); len(part.Arms) == 0 {
 			continue
 		}
 		if t := part.lead(); len(t.Rows) > 0 {
