@@ -93,12 +93,13 @@ func (b *forward) pass(state []float64, step, steps int) plan {
 }
 
 // better returns the plan that ends in a tried state, unless the other is as good. Under a cost, to last longer comes first.
+// Under a reward it breaks a tie: a pole that falls on the last step earns as much as one that stands, but is no success.
 func (b *forward) better(other plan, row int, terminates bool) plan {
 	p := plan{steps: len(b.history) + 1, cost: b.tried.costs[row], terminates: terminates}
 	wins := p.cost < other.cost
 	if b.cost != nil && p.steps != other.steps {
 		wins = p.steps > other.steps
-	} else if b.cost != nil && p.terminates != other.terminates {
+	} else if (b.cost != nil || p.cost == other.cost) && p.terminates != other.terminates {
 		wins = other.terminates
 	}
 	if !wins && other.steps > 0 {

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -55,6 +56,15 @@ func TestReturnsOnTheSuitePinned(t *testing.T) {
 		if _, got, _ := episode(must(gym.Make(id)), "", nil); got != want {
 			t.Errorf("%q: %v, and was %v", id, got, want)
 		}
+	}
+}
+
+func TestThePoleStandsAfterTheLastStep(t *testing.T) {
+	env := must(gym.Make("CartPole-v1"))
+	episode(env, "", nil)
+	task, _ := gym.As[gym.Dynamics](env)
+	if state := task.TrueState(nil); math.Abs(state[0]) > 2.4 || math.Abs(state[2]) > 12*math.Pi/180 {
+		t.Errorf("the episode ends in %v", state)
 	}
 }
 
