@@ -41,11 +41,13 @@ func (p *protocol) Complete() error {
 }
 
 func (p *protocol) Budget(asked experiment.Asked) (record.Budget, error) {
-	if asked.Episodes != nil || asked.StopAt != "" {
-		return record.Budget{}, errors.New("a suite's runs stop once they have a success and a return, so it takes steps, and no episodes or stop-at")
+	if asked.Episodes != nil || asked.StopAt != "" && asked.StopAt != record.FirstSuccess {
+		return record.Budget{}, errors.New("a suite's runs stop once they have a success and a return, so it takes steps and no episodes, and its only stop-at is first-success")
 	}
 	budget, err := experiment.Asked{Steps: cmp.Or(asked.Steps, new(defaultBudget)), StopAt: record.FirstSuccess}.EpisodeBudget(1)
-	budget.MinSteps = min(p.ReturnAfter, budget.Steps)
+	if asked.StopAt == "" { // otherwise a costly agent does without the return
+		budget.MinSteps = min(p.ReturnAfter, budget.Steps)
+	}
 	return budget, err
 }
 
