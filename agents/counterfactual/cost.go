@@ -3,6 +3,7 @@ package counterfactual
 import (
 	"slices"
 
+	"github.com/ctlbench/ctlbench/agents/cost"
 	"github.com/ctlbench/ctlbench/agents/counterfactual/internal/lanes"
 	"github.com/ctlbench/ctlbench/gym"
 )
@@ -14,22 +15,31 @@ type costs struct {
 	obs, actions []float32 // a row for each lane
 }
 
-// measureCost finds the size of the cost from remembered steps.
+// measureCost finds the size of the cost from remembered steps. A new cost may lead elsewhere, so every other one is moved outwards.
 func (p *policy) measureCost() {
-	if p.cost == nil {
-		return
-	}
 	c := &p.rollout.costs
 	c.obs, c.actions = c.obs[:0], c.actions[:0]
 	for lane := range lanes.Width {
 		action, next := p.model.Recall(lane * p.model.Samples() / lanes.Width)
 		c.obs, c.actions = append(c.obs, next...), append(c.actions, action...)
+		if obs := c.obs[lane*len(next):]; lane%2 == 1 {
+			for i, v := range obs {
+				obs[i] = p.centre[i] + float32(4*(v-p.centre[i]))
+			}
+			p.spec.Observation.Clip(obs)
+		}
 	}
-	var values lanes.Column
-	p.cost.Evaluate(values[:], c.obs, c.actions, p.step)
-	c.floor, c.unit = slices.Min(values[:]), slices.Max(values[:])-slices.Min(values[:])
-	if !(c.unit > 0) {
-		c.unit = max(c.floor, -c.floor, 1)
+	values := make([]float32, lanes.Width)
+	p.cost.Evaluate(values, c.obs, c.actions, p.step)
+	values = slices.DeleteFunc(values, func(v float32) bool { return v == cost.Max })
+	if c.floor, c.unit = 0, 0; len(values) > 0 {
+		c.floor, c.unit = slices.Min(values), slices.Max(values)-slices.Min(values)
+	}
+	if !(c.unit > 1e-3*max(c.floor, -c.floor)) {
+		c.unit = max(c.floor, -c.floor)
+	}
+	if c.unit == 0 {
+		c.unit = 1
 	}
 }
 

@@ -11,10 +11,13 @@ import (
 // goal is an observation to hold, which may move.
 type goal struct {
 	asked, last []float32
+	// low and high are the extremes that it has asked for.
+	low, high []float32
 	// moves holds the last three differences, the latest first.
 	moves [3][]float32
 	// moved marks the values that the goal has asked to change. The others only damp the motion.
 	moved   []bool
+	reach float32
 	targets []lanes.Register
 	course  []float32
 }
@@ -26,7 +29,7 @@ func (p *policy) SetGoal(observation []float32) error {
 		return fmt.Errorf("a goal is %d finite values, not %v", n, observation)
 	}
 	if p.goal == nil {
-		p.goal = &goal{asked: make([]float32, n), last: slices.Clone(observation), moved: make([]bool, n)}
+		p.goal = &goal{asked: make([]float32, n), last: slices.Clone(observation), low: slices.Clone(observation), high: slices.Clone(observation), moved: make([]bool, n)}
 		for k := range p.goal.moves {
 			p.goal.moves[k] = make([]float32, n)
 		}
@@ -47,6 +50,7 @@ func (g *goal) advance() {
 	g.moves[0], g.moves[1], g.moves[2] = g.moves[2], g.moves[0], g.moves[1]
 	for i, v := range g.asked {
 		g.moves[0][i], g.last[i] = v-g.last[i], v
+		g.low[i], g.high[i] = min(g.low[i], v), max(g.high[i], v)
 	}
 }
 
@@ -56,10 +60,19 @@ func (g *goal) ahead(i, steps int) float32 {
 	t := float32(steps)
 	lead := t / (1 + t/kLead)
 	bend := t / (1 + t/kBend)
-	return g.last[i] + float32(agreed(a, b)*lead) + float32(agreed(a-b, b-c)*bend*bend/2)
+	low, high := g.extent(i)
+	return min(max(g.last[i]+float32(agreed(a, b)*lead)+float32(agreed(a-b, b-c)*bend*bend/2), low), high)
 }
 
-var kLead, kBend = float32(K("lead", 1000)), float32(K("bend", 60))
+var kBeyond = float32(K("beyond", 30))
+
+// extent returns the range that a value is expected to stay in: where it has been, and a little further if it is on its way out.
+func (g *goal) extent(i int) (low, high float32) {
+	soon := g.last[i] + float32(kBeyond*agreed(g.moves[0][i], g.moves[1][i]))
+	return min(g.low[i], soon), max(g.high[i], soon)
+}
+
+var kLead, kBend = float32(K("lead", 1000)), float32(K("bend", 200))
 
 // agreed returns the one of two numbers that is nearer to zero, or zero if their signs differ.
 func agreed(a, b float32) float32 { return min(max(a, min(b, 0)), max(b, 0)) }
@@ -68,22 +81,38 @@ func agreed(a, b float32) float32 { return min(max(a, min(b, 0)), max(b, 0)) }
 func (p *policy) compileGoal(step *world.Step) (gain []lanes.Product) {
 	g, program := p.goal, &p.rollout.step
 	g.targets = program.Several(len(g.moved))
+	g.reach = p.goalReach()
 	for _, i := range p.model.Controlled {
 		gap := program.Sum(0, lanes.Times(1, step.Next[i]), lanes.Times(-1, g.targets[i]))
 		if !g.moved[i] && slices.Contains(g.moved, true) {
-			gain = append(gain, lanes.Mul(-float32(K("damp", 0.05)), gap, gap))
+			gain = append(gain, lanes.Mul(-float32(K("damp", 0.05))/g.reach, gap, gap))
 			continue
 		}
+		// Nothing is known of what lies beyond the goals, so an overshoot costs more than a lag.
+		low, high := g.extent(i)
+		over := program.Clamp(0, lanes.Huge, -1-(high-p.centre[i])/p.scale[i], lanes.Times(1, step.Next[i]))
+		under := program.Clamp(0, lanes.Huge, (low-p.centre[i])/p.scale[i]-1, lanes.Times(-1, step.Next[i]))
+		gain = append(gain, lanes.Times(-float32(K("over", 3))/g.reach, over), lanes.Times(-float32(K("over", 3))/g.reach, under))
 		// Beyond the model's scale the cost grows only linearly, so a far goal is not worth a fall.
-		gain = append(gain, lanes.Mul(-float32(K("goalw", 0.3)), gap, program.Clamp(-1, 1, 0, lanes.Times(1, gap))))
+		gain = append(gain, lanes.Mul(-float32(K("goalw", 0.3))/g.reach, gap, program.Clamp(-1, 1, 0, lanes.Times(1, gap))))
 	}
 	return gain
+}
+
+// goalReach returns the largest scaled distance from the state to the goal, now or at the end of the plan.
+func (p *policy) goalReach() (reach float32) {
+	for _, i := range p.model.Controlled {
+		for _, steps := range []int{0, p.planner.Horizon} {
+			gap := (p.goal.ahead(i, steps)-p.centre[i])/p.scale[i] - p.rollout.start[i]
+			reach = max(reach, gap, -gap)
+		}
+	}
+	return max(reach, 1)
 }
 
 // chart writes where the goal will be after each step of a plan, scaled.
 func (p *policy) chart() {
 	g := p.goal
-	g.advance()
 	g.course = g.course[:0]
 	for t := range p.planner.Horizon + lanes.Width {
 		for i := range g.moved {

@@ -63,6 +63,8 @@ func (p *policy) compileObjective(step *world.Step) {
 	}
 	if !rewarded {
 		unit = 0.3
+	}
+	if p.cost != nil {
 		p.measureCost()
 	}
 	var gain []lanes.Product
@@ -78,7 +80,12 @@ func (p *policy) compileObjective(step *world.Step) {
 			worth = -future
 		}
 		canWin, canFail = canWin || worth > 0, canFail || worth < 0
-		gain = append(gain, o.compileEnding(program, step.Margin(kind), worth))
+		margin, blur := step.Margin(kind)
+		gain = append(gain, o.compileEnding(program, margin, blur, worth))
+		if !rewarded && worth < 0 { // a cost may pull towards the border, and nothing else keeps a distance
+			near := program.Clamp(0, 2, 1, lanes.Times(1/(blur*float32(K("barrierWidth", 1.5))), margin))
+			gain = append(gain, lanes.Mul(-float32(K("barrier", 10)), near, near))
+		}
 	}
 	if rewarded && rewards.Spread > 0 {
 		above := program.Sum(-rewards.Rate, lanes.Times(1, step.Reward(rewards)))
@@ -120,7 +127,7 @@ func (p *policy) compileObjective(step *world.Step) {
 }
 
 // compileEnding appends the chance of a termination, and returns what the step's share of it is worth.
-func (o *objective) compileEnding(p *lanes.Program, margin lanes.Register, worth float32) lanes.Product {
+func (o *objective) compileEnding(p *lanes.Program, margin lanes.Register, blur, worth float32) lanes.Product {
 	var chance []lanes.Product
 	if worth > 0 { // a gentle slope leads to a good ending from afar
 		width, slope := float32(K("winWidth", 0.05)), float32(K("winSlope", 0.15))
@@ -128,7 +135,7 @@ func (o *objective) compileEnding(p *lanes.Program, margin lanes.Register, worth
 		deep, sure := p.Clamp(0, 1, 0, lanes.Times(1/float32(K("deepWidth", 0.3)), margin)), float32(K("sure", 0.02))
 		chance = append(chance, lanes.Times(1-slope-sure, near), lanes.Times(sure, deep), lanes.Mul(slope, far, far))
 	} else {
-		near := p.Clamp(0, 1, 0.5, lanes.Times(0.5/float32(K("failWidth", 0.3)), margin))
+		near := p.Clamp(0, 1, 0.5, lanes.Times(0.5/blur, margin))
 		chance = append(chance, lanes.Mul(1, near, near))
 	}
 	e := ending{p.New(), worth}

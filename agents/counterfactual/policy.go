@@ -97,15 +97,19 @@ func (p *policy) Act(action, obs []float32) error {
 		return nil
 	}
 	work := int(1e6 * p.Planning / lanes.Width)
-	if p.unsettled || p.rollout.revision != p.model.Revision {
-		p.followUnits()
+	p.followUnits()
+	for i, v := range obs {
+		p.rollout.start[i] = (v - p.centre[i]) / p.scale[i]
+	}
+	if p.goal != nil {
+		p.goal.advance()
+	}
+	// The sizes of a goal's and a cost's terms follow the present state and step.
+	if p.unsettled || p.rollout.revision != p.model.Revision || (p.goal != nil || p.cost != nil) && p.step%8 == 0 {
 		p.compile()
 	}
 	if p.unsettled {
 		work, p.unsettled = work*int(K("burst", 8)), false
-	}
-	for i, v := range obs {
-		p.rollout.start[i] = (v - p.centre[i]) / p.scale[i]
 	}
 	if p.goal != nil {
 		p.chart()
@@ -113,7 +117,8 @@ func (p *policy) Act(action, obs []float32) error {
 	p.planner.Improve(work)
 	inputs := p.firstAction()
 	// Noise on the first actions tells their effect from that of the state, which a feedback alone confounds.
-	shaken := p.explores && p.random.Float64() < K("dither", 0.5)*(1-float64(p.model.Steps())/K("ditherFor", 60))
+	_, errorShare := p.model.Pace()
+	shaken := p.explores && errorShare > 0.02 && p.random.Float64() < K("dither", 0.5)*(1-float64(p.model.Steps())/K("ditherFor", 60))
 	switch space := &p.spec.Action; {
 	case shaken:
 		space.Sample(action, p.random)

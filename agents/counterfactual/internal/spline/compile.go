@@ -16,6 +16,11 @@ type Compiler struct {
 	factors map[Factor]lanes.Register
 }
 
+// With returns a compiler of the same inputs with other bounds.
+func (c *Compiler) With(bounds func(input int) (low, high float32, bounded bool)) *Compiler {
+	return &Compiler{Program: c.Program, Inputs: c.Inputs, Bounds: bounds}
+}
+
 // Store appends dst = f + the further products, clamped.
 func (c *Compiler) Store(dst lanes.Register, low, high float32, f Function, further ...lanes.Product) lanes.Register {
 	var rest Function

@@ -93,7 +93,8 @@ func (s *Step) Reward(r Rewards) lanes.Register {
 }
 
 // Margin predicts how near the step comes to one kind of termination. It is 0 at the border, and -1 for a typical state.
-func (s *Step) Margin(kind int) lanes.Register {
+// It also returns the blur of the border: how far from it the examples leave the outcome in doubt.
+func (s *Step) Margin(kind int) (_ lanes.Register, blur float32) {
 	k := s.model.marginOf(float32(endedUnpaid + kind))
 	depth := max(s.model.deviations[k], 1)
 	var margin spline.Function
@@ -102,5 +103,10 @@ func (s *Step) Margin(kind int) lanes.Register {
 			margin = append(margin, t)
 		}
 	}
-	return s.compiler.Store(s.compiler.Program.New(), -100, 100, margin)
+	// A border that was met on one side holds on the other too, although no step has been there.
+	c := s.compiler.With(func(input int) (low, high float32, bounded bool) {
+		i, _ := s.model.valueOf(input)
+		return -1.5, 1.5, s.model.frame.partner[i] == 0
+	})
+	return c.Store(c.Program.New(), -100, 100, margin), min(max(1/depth, 0.05), 0.4)
 }
