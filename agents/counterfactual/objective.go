@@ -68,7 +68,7 @@ func (p *policy) compileObjective(step *world.Step) {
 		p.measureCost()
 	}
 	var gain []lanes.Product
-	canWin, canFail := false, false
+	canWin, canFail, failing := false, false, float32(0)
 	for kind, seen := range rewards.Seen {
 		worth := rewards.Final[kind] - float32(future*rewards.Rate)
 		if !seen {
@@ -80,6 +80,9 @@ func (p *policy) compileObjective(step *world.Step) {
 			worth = -future
 		}
 		canWin, canFail = canWin || worth > 0, canFail || worth < 0
+		if worth < 0 {
+			failing += rewards.Lately[kind]
+		}
 		margin, blur := step.Margin(kind)
 		gain = append(gain, o.compileEnding(program, margin, blur, worth))
 		if !rewarded && worth < 0 { // a cost may pull towards the border, and nothing else keeps a distance
@@ -92,7 +95,7 @@ func (p *policy) compileObjective(step *world.Step) {
 		gain = append(gain, lanes.Mul(1, above, o.alive))
 	}
 	if rewarded && canFail {
-		caution := float32(p.Caution*K("caution", 0.1)) * unit / float32(len(p.model.Controlled))
+		caution := max(failing, float32(K("cautionMin", 0.1))) * float32(p.Caution*K("caution", 1.5)) * unit / float32(len(p.model.Controlled))
 		for _, i := range p.model.Controlled {
 			gain = append(gain, lanes.Mul(-caution, step.Next[i], step.Next[i]))
 		}
@@ -121,7 +124,9 @@ func (p *policy) compileObjective(step *world.Step) {
 	if !p.explores || bonus < 0.01 {
 		bonus = 0
 	}
-	p.setHorizon(searching || canWin)
+	p.setHorizon(searching || canWin && !rewards.OfState, canFail)
+	_, errorShare := p.model.Pace()
+	p.planner.Restful = errorShare < 0.02
 	p.planner.Refine = p.Refinement && !searching
 	p.compileCuriosity(float32(bonus*p.Curiosity) * unit)
 }

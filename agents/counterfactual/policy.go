@@ -146,10 +146,13 @@ func unscaled(space *gym.Space, k int, u float32) float32 {
 
 // setHorizon looks as far ahead as it may for something distant. A reward that guides each step is better served by a few of the
 // task's own timescales: a longer plan is harder to find, and its far end is mostly the model's error.
-func (p *policy) setHorizon(distant bool) {
+func (p *policy) setHorizon(distant, canFail bool) {
 	horizon := p.Horizon
 	if timescale, errorShare := p.model.Pace(); !distant {
 		horizon = min(horizon, max(int(K("scales", 3)*timescale), int(min(K("byErr", 1.2)/errorShare, 64)), int(K("minH", 24))))
+		if canFail {
+			horizon = min(horizon, max(int(min(2/errorShare, 1000)), int(K("failH", 40))))
+		}
 	}
 	if now := p.planner.Horizon; now != horizon && (p.unsettled || 5*max(now-horizon, horizon-now) > now) {
 		p.planner.Resize(horizon)

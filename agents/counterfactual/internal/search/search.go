@@ -59,6 +59,8 @@ type Planner struct {
 	Shape
 	// Refine says whether iLQR runs.
 	Refine bool
+	// Restful says that the model is so accurate that a good plan stays good, and an unbeaten one needs little work.
+	Restful bool
 
 	simulator Simulator
 	ports     Ports
@@ -154,7 +156,7 @@ func (p *Planner) Improve(work int) {
 	if !p.Refine {
 		p.refined.age, p.challenger.age = 0, 0
 	}
-	if p.calm > calmAfter {
+	if p.calm > calmAfter && p.Restful {
 		work /= 3
 	}
 	// Both leaders start from the new state, so that their values compare.

@@ -34,6 +34,8 @@ type Problem struct {
 	Relatives []Function
 	// Twin returns an input that is much like the given one, or that one itself.
 	Twin func(input int) int
+	// Rises is the number of first inputs that a rise may read.
+	Rises int
 	// Robust weighs a large error as its size and not its square, so that a rare collision does not bend the whole fit.
 	Robust bool
 	// Linear allows no products and no hinges.
@@ -70,7 +72,7 @@ func (s *Fitter) Fit(f Function, p *Problem, tries int, random *exact.Rand) (fit
 	}
 	s.solve()
 	s.prune()
-	var buffer [MaxDegree + 2]Factor
+	var buffer [MaxDegree + 3]Factor
 	for range tries {
 		if factors := p.propose(buffer[:0], s.f, random); p.allows(factors, s.f) {
 			s.try(p, factors)
@@ -122,7 +124,14 @@ func (s *Fitter) squares(x []float64) float64 {
 }
 
 func (s *Fitter) evaluate(p *Problem, k int, factors []Factor) {
-	column := s.columns[k]
+	added, subtracted := split(factors, p.Twin)
+	if s.multiply(p, s.columns[k], added); subtracted != nil {
+		s.multiply(p, s.weighted, subtracted)
+		lanes.AddScaled(s.columns[k], -1, s.weighted)
+	}
+}
+
+func (s *Fitter) multiply(p *Problem, column []float64, factors []Factor) {
 	copy(column, p.Counts)
 	for _, f := range factors {
 		if f.Side == 0 {

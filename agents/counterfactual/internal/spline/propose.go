@@ -19,6 +19,12 @@ func (p *Problem) propose(factors []Factor, f Function, random *exact.Rand) []Fa
 	if len(from) > 0 {
 		factors = append(factors, from[random.IntN(len(from))].Factors...)
 	}
+	rise := len(factors) > 0 && factors[0].Input == Rise
+	if rise {
+		factors = slices.Delete(factors, 0, 1)
+	} else if p.Rises > 0 && random.IntN(8) == 0 {
+		rise, factors = true, factors[:0]
+	}
 	at := random.IntN(max(len(factors), 1))
 	switch {
 	case kind < 4 && len(factors) > 0:
@@ -45,6 +51,16 @@ func (p *Problem) propose(factors []Factor, f Function, random *exact.Rand) []Fa
 	default:
 		factors[at].Side, factors[at].Knot = 0, 0
 	}
+	if rise && len(factors) > 0 {
+		for i, f := range factors {
+			if f.Input >= p.Rises {
+				factors[i].Input = p.Twin(f.Input)
+			}
+		}
+		if !slices.ContainsFunc(factors, func(f Factor) bool { return f.Input >= p.Rises }) {
+			factors = append(factors, Factor{Input: Rise})
+		}
+	}
 	slices.SortFunc(factors, compareFactors)
 	return factors
 }
@@ -53,6 +69,9 @@ func (p *Problem) factor(random *exact.Rand) Factor {
 	f := Factor{Input: p.Choices[random.IntN(len(p.Choices))]}
 	if random.IntN(4) == 0 && !p.isIndicator(f) {
 		f.Side, f.Knot = float32(2*random.IntN(2)-1), float32(p.Inputs[f.Input][random.IntN(p.Samples)])
+		if random.IntN(4) == 0 { // as in an absolute value
+			f.Knot = 0
+		}
 	}
 	return f
 }
@@ -75,6 +94,9 @@ func (p *Problem) allows(factors []Factor, f Function) bool {
 // price is the description length of a term, in nats. It is what the term must add to the log likelihood.
 func price(factors []Factor) float64 {
 	nats := 1.0
+	if len(factors) > 0 && factors[0].Input == Rise {
+		factors = factors[1:]
+	}
 	for i, f := range factors {
 		if nats += 2; i > 0 {
 			nats++

@@ -23,6 +23,10 @@ type Factor struct {
 	Side, Knot float32
 }
 
+// Rise is the input of a mark among a term's factors: the term is then the rise of the others' product from their inputs to those
+// inputs' twins. A shaped reward is such a rise, and stays one when its fit is rough, so no plan can farm it in circles.
+const Rise = -1
+
 // Term is a coefficient times its factors, which are sorted.
 type Term struct {
 	Coefficient float32
@@ -41,10 +45,32 @@ func (f Function) Index(factors []Factor) int {
 	return slices.IndexFunc(f, func(t Term) bool { return slices.Equal(t.Factors, factors) })
 }
 
+// split returns the factors that a term adds, and those that it subtracts if it is a rise.
+func split(factors []Factor, twin func(int) int) (added, subtracted []Factor) {
+	if len(factors) == 0 || factors[0].Input != Rise {
+		return factors, nil
+	}
+	for _, f := range factors[1:] {
+		added = append(added, Factor{twin(f.Input), f.Side, f.Knot})
+	}
+	return added, factors[1:]
+}
+
+// Expand returns the function without rises.
+func (f Function) Expand(twin func(input int) int) (plain Function) {
+	for _, t := range f {
+		added, subtracted := split(t.Factors, twin)
+		if plain = append(plain, Term{t.Coefficient, added}); subtracted != nil {
+			plain = append(plain, Term{-t.Coefficient, subtracted})
+		}
+	}
+	return plain
+}
+
 // Reads reports whether the function depends on an input for which is holds.
 func (f Function) Reads(is func(input int) bool) bool {
 	return slices.ContainsFunc(f, func(t Term) bool {
-		return slices.ContainsFunc(t.Factors, func(factor Factor) bool { return is(factor.Input) })
+		return slices.ContainsFunc(t.Factors, func(factor Factor) bool { return factor.Input != Rise && is(factor.Input) })
 	})
 }
 
@@ -84,7 +110,7 @@ func Decode(rows []float32, inputs int) (f Function, err error) {
 		}
 		t := Term{Coefficient: row[0]}
 		for factor := range slices.Chunk(row[2:2+3*(int(row[1])-1)], 3) {
-			if !(factor[0] >= 0 && factor[0] < float32(inputs) && math.Abs(float64(factor[1])) <= 1) {
+			if !(factor[0] >= Rise && factor[0] < float32(inputs) && math.Abs(float64(factor[1])) <= 1) {
 				return nil, errors.New("a term reads an input that does not exist")
 			}
 			t.Factors = append(t.Factors, Factor{int(factor[0]), factor[1], factor[2]})

@@ -80,7 +80,7 @@ func (s *Step) Reward(r Rewards) lanes.Register {
 	m, p := s.model, s.compiler.Program
 	if !r.logarithmic {
 		beyond := float32(optimism * (r.High - r.Low))
-		return s.compiler.Store(p.New(), r.Low-float32(10*beyond), r.High+beyond, m.functions[m.size])
+		return s.compiler.Store(p.New(), r.Low-float32(10*beyond), r.High+beyond, m.functions[m.size].Expand(func(input int) int { return m.twin(input, true) }))
 	}
 	// Measured from the best reward so far, (1 + y/16)^16 is close to exp(y) where that matters. A little of y itself leads there from afar.
 	top := float32(exact.Log(float64(r.High)))

@@ -56,10 +56,12 @@ func (m *Model) reframe() {
 		}
 		// People put zero, or the middle of a range, where a task is symmetric. Far from the samples it would only make the terms collinear.
 		reach := f.high[i] - f.low[i]
-		if f.centre[i] = float32(mean); f.low[i]-reach <= 0 && 0 <= f.high[i]+reach {
-			f.centre[i] = 0
-		} else if middle := m.middle(i); f.low[i] <= middle && middle <= f.high[i] {
+		if middle := m.middle(i); isFlag(values[i]) && m.atBound(i, f.low[i]) {
+			f.centre[i] = f.low[i]
+		} else if f.low[i]-reach/4 <= middle && middle <= f.high[i]+reach/4 {
 			f.centre[i] = middle
+		} else if f.centre[i] = float32(mean); f.low[i]-reach/4 <= 0 && 0 <= f.high[i]+reach/4 {
+			f.centre[i] = 0
 		}
 		if f.scale[i] = max(f.high[i]-f.centre[i], f.centre[i]-f.low[i]); !(reach > 0) {
 			f.centre[i], f.scale[i] = f.low[i], max(float32(math.Abs(float64(f.low[i]))), 1e-30)

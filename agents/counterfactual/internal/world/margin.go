@@ -14,6 +14,7 @@ import (
 // A margin is a quadratic function of the next state that is positive where an episode terminates. It is a support vector
 // machine with a squared hinge loss and an L1 penalty, since a task's rule mostly reads few values, and there are few examples.
 var (
+kBefore = Knob("before", 2)
 	kOdd          = Knob("odd", 3)
 	kRem          = Knob("rem", 4)
 	kEps          = Knob("eps", 0.1)
@@ -48,11 +49,14 @@ func (m *Model) marginFeatures() []feature {
 			// A rule is likelier to read a value that has come near its bounds, and to be symmetric if those are.
 			low, high := m.frame.scaled(i, m.spec.Observation.Low[i]), m.frame.scaled(i, m.spec.Observation.High[i])
 			penalty := min(max(kRem*min(-low, high)-kRem+1, 1), kRemote)
-			if add(penalty, term(1, i)); low == -high {
+			if add(penalty, term(1, i)); math.Abs(low+high) < 1e-3*high {
 				add(penalty*kSym, term(1, i, i))
 			} else {
 				add(penalty*2, term(1, i, i))
 			}
+			// A crash may leave no trace of the speed that caused it.
+			before := spline.Factor{Input: i}
+			add(penalty*kBefore, spline.Term{Coefficient: 1, Factors: []spline.Factor{before}})
 			continue
 		}
 		add(m.asymmetry(i), term(1, i))

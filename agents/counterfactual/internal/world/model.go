@@ -37,6 +37,7 @@ type Model struct {
 	functions []spline.Function
 	// deviations holds each function's typical error, or a margin's typical depth.
 	deviations []float32
+	lately [2]float32
 	counters   [6]float32
 	// credit is the work that fitting may still do, and turn the function that is next.
 	steps, episodes, credit, turn, rewardScale, framed *float32
@@ -96,6 +97,10 @@ func (m *Model) Learn(t agents.Transition, random *exact.Rand) {
 	row := m.remember(t, random)
 	if *m.steps++; t.End != gym.Running {
 		*m.episodes++
+		for kind, share := range m.lately {
+			ended := float32(indicator(*m.sample(row).outcome == float32(endedUnpaid+kind)))
+			m.lately[kind] += (ended - share) / min(*m.episodes, 10)
+		}
 	}
 	m.frame.widen(t.Obs)
 	if outgrown := m.frame.widen(t.Next); outgrown || *m.steps > 1.25**m.framed {
@@ -141,7 +146,7 @@ func (m *Model) fit(k, tries int, random *exact.Rand) (work int) {
 	rows := m.table.padded(m.Samples())
 	p := spline.Problem{
 		Samples: m.Samples(), Inputs: m.table.inputs, Target: m.table.targets[k][:rows], Counts: m.table.unstopped[:rows],
-		Choices: m.choices(k >= m.size), Relatives: m.functions[:m.size], Robust: k < m.size, Linear: k < m.size && !m.Nonlinear,
+		Choices: m.choices(k >= m.size), Relatives: m.functions[:m.size], Robust: k < m.size && (m.frame.wall[k] != 0 || m.frame.partner[k] != 0), Linear: k < m.size && !m.Nonlinear,
 		Prior: Knob("prior", 5), Twin: func(input int) int { return m.twin(input, k >= m.size) },
 	}
 	if m.spec.Action.Kind == gym.DiscreteKind {
@@ -149,6 +154,9 @@ func (m *Model) fit(k, tries int, random *exact.Rand) (work int) {
 	}
 	if k >= m.size {
 		p.Counts, p.Relatives = m.table.ongoing[:rows], m.functions[k:k+1]
+	}
+	if k == m.size {
+		p.Rises, p.Prior = m.size, Knob("rewardPrior", 15)
 	}
 	if k == m.size+1 {
 		p.Weights, p.Prior = m.table.importance[:rows], Knob("logPrior", 100)

@@ -19,6 +19,8 @@ type Rewards struct {
 	// Final holds the mean reward of each kind of termination, and Seen whether there was one.
 	Final [2]float32
 	Seen  [2]bool
+	// Lately holds the share of recent episodes that ended in each kind.
+	Lately [2]float32
 
 	logarithmic bool
 }
@@ -50,6 +52,7 @@ func (m *Model) Rewards() (r Rewards) {
 	rows, t := m.table.padded(m.Samples()), &m.table
 	var count, sum, squares, below, above float64
 	var ended [2]float32
+	r.Lately = m.lately
 	r.Low, r.High = lanes.Huge, -lanes.Huge
 	for row, reward := range t.targets[m.size][:m.Samples()] {
 		if t.ongoing[row] == 0 {

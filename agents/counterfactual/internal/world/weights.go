@@ -23,7 +23,7 @@ func (m *Model) Arrays() map[string]agents.Array {
 	}
 	for name, data := range map[string][]float32{
 		"centre": m.frame.centre, "scale": m.frame.scale, "low": m.frame.low, "high": m.frame.high, "partner": m.frame.partner,
-		"driver": m.frame.driver, "pace": m.frame.pace, "wall": m.frame.wall, "deviations": m.deviations, "counters": m.counters[:],
+		"driver": m.frame.driver, "pace": m.frame.pace, "wall": m.frame.wall, "deviations": m.deviations, "lately": m.lately[:], "counters": m.counters[:],
 	} {
 		arrays[name] = agents.Array{Shape: []int{len(data)}, Data: data}
 	}
