@@ -39,7 +39,7 @@ func init() {
 		Doc: "planning on a sparse model of states, rewards and endings, with one setting for all tasks",
 		Defaults: config{
 			modelSettings: world.Settings{Memory: 1024, Fitting: 5, Nonlinear: true, Angles: true},
-			Horizon:       128, Planning: 20, Feedback: true, Refinement: K("refine", 1) > 0, Curiosity: 1, Caution: 1,
+			Horizon:       128, Planning: 20, Feedback: true, Refinement: true, Curiosity: 1, Caution: 1,
 		},
 		New: newAgent,
 	})

@@ -17,9 +17,8 @@ type goal struct {
 	moves [3][]float32
 	// moved marks the values that the goal has asked to change. The others only damp the motion.
 	moved   []bool
-	reach float32
 	targets []lanes.Register
-	course  []float32
+	course  []float32 // see chart
 }
 
 // SetGoal makes it hold an observation, in place of its reward or cost.
@@ -58,43 +57,38 @@ func (g *goal) advance() {
 func (g *goal) ahead(i, steps int) float32 {
 	a, b, c := g.moves[0][i], g.moves[1][i], g.moves[2][i]
 	t := float32(steps)
-	lead := t / (1 + t/kLead)
-	bend := t / (1 + t/kBend)
+	lead, bend := t/(1+t/1000), t/(1+t/200)
 	low, high := g.extent(i)
 	return min(max(g.last[i]+float32(agreed(a, b)*lead)+float32(agreed(a-b, b-c)*bend*bend/2), low), high)
 }
 
-var kBeyond = float32(K("beyond", 30))
-
 // extent returns the range that a value is expected to stay in: where it has been, and a little further if it is on its way out.
 func (g *goal) extent(i int) (low, high float32) {
-	soon := g.last[i] + float32(kBeyond*agreed(g.moves[0][i], g.moves[1][i]))
+	soon := g.last[i] + float32(30*agreed(g.moves[0][i], g.moves[1][i]))
 	return min(g.low[i], soon), max(g.high[i], soon)
 }
-
-var kLead, kBend = float32(K("lead", 1000)), float32(K("bend", 200))
 
 // agreed returns the one of two numbers that is nearer to zero, or zero if their signs differ.
 func agreed(a, b float32) float32 { return min(max(a, min(b, 0)), max(b, 0)) }
 
-// compileGoal appends the distance to the goal, and returns its negative square.
+// compileGoal appends the distance to the goal, and returns what it takes from the step's value.
 func (p *policy) compileGoal(step *world.Step) (gain []lanes.Product) {
 	g, program := p.goal, &p.rollout.step
 	g.targets = program.Several(len(g.moved))
-	g.reach = p.goalReach()
+	reach := p.goalReach()
 	for _, i := range p.model.Controlled {
 		gap := program.Sum(0, lanes.Times(1, step.Next[i]), lanes.Times(-1, g.targets[i]))
 		if !g.moved[i] && slices.Contains(g.moved, true) {
-			gain = append(gain, lanes.Mul(-float32(K("damp", 0.05))/g.reach, gap, gap))
+			gain = append(gain, lanes.Mul(-0.05/reach, gap, gap))
 			continue
 		}
 		// Nothing is known of what lies beyond the goals, so an overshoot costs more than a lag.
 		low, high := g.extent(i)
 		over := program.Clamp(0, lanes.Huge, -1-(high-p.centre[i])/p.scale[i], lanes.Times(1, step.Next[i]))
 		under := program.Clamp(0, lanes.Huge, (low-p.centre[i])/p.scale[i]-1, lanes.Times(-1, step.Next[i]))
-		gain = append(gain, lanes.Times(-float32(K("over", 3))/g.reach, over), lanes.Times(-float32(K("over", 3))/g.reach, under))
+		gain = append(gain, lanes.Times(-3/reach, over), lanes.Times(-3/reach, under))
 		// Beyond the model's scale the cost grows only linearly, so a far goal is not worth a fall.
-		gain = append(gain, lanes.Mul(-float32(K("goalw", 0.3))/g.reach, gap, program.Clamp(-1, 1, 0, lanes.Times(1, gap))))
+		gain = append(gain, lanes.Mul(-0.3/reach, gap, program.Clamp(-1, 1, 0, lanes.Times(1, gap))))
 	}
 	return gain
 }

@@ -3,13 +3,12 @@ package counterfactual
 import (
 	"github.com/ctlbench/ctlbench/agents/counterfactual/internal/lanes"
 	"github.com/ctlbench/ctlbench/agents/counterfactual/internal/world"
-	"github.com/ctlbench/ctlbench/exact"
 )
 
-var (
-	discount = float32(K("discount", 0.999))
+const (
 	// future is the discounted number of steps in an episode without end.
-	future = 1 / (1 - discount)
+	future   = 1000
+	discount = 1 - 1.0/future
 )
 
 // objective is the part of a rollout that values a plan. Rewards count from their usual rate, which keeps the sums small;
@@ -18,19 +17,8 @@ type objective struct {
 	// value is the sum so far, weight the discount, and alive the chance that the episode still runs.
 	value, weight, alive lanes.Register
 	endings              []ending
-
-	curiosity lanes.Program
-	landmarks [][]float32
-	surveyed  int // the step at which they were chosen
-
-	costs costs
-}
-
-// ending follows one kind of termination. The rule is taken to be fixed but not well known, so its chance
-// is that of the farthest that a plan goes: lingering near the border adds nothing.
-type ending struct {
-	chance lanes.Register
-	worth  float32
+	curiosity            curiosity
+	costs                costs
 }
 
 func (o *objective) begin(m *lanes.Machine) {
@@ -42,161 +30,97 @@ func (o *objective) begin(m *lanes.Machine) {
 	}
 }
 
-// ended reports whether the plan in lane 0 has surely terminated, and whether that is good.
-func (o *objective) ended(m *lanes.Machine) (ended, won bool) {
-	for _, e := range o.endings {
-		if m.At(e.chance)[0] > 0.9 {
-			return true, e.worth > 0
-		}
-	}
-	return false, false
+// situation is what the policy knows of its task. It decides what the objective holds, and how to search.
+type situation struct {
+	world.Rewards
+	// rewarded says that no cost or goal replaces the reward.
+	rewarded bool
+	// unit is a difference in one step's value that matters.
+	unit float32
+	// worth is that of each kind of ending, or 0 if none was seen.
+	worth           [2]float32
+	canWin, canFail bool
+	// failing is the share of recent episodes that ended badly.
+	failing float32
+	// See world.Model.Pace.
+	timescale, errorShare float64
 }
 
-func (p *policy) compileObjective(step *world.Step) {
-	o, program, rewards := &p.rollout.objective, &p.rollout.step, p.model.Rewards()
+func (p *policy) assess() situation {
+	s := situation{Rewards: p.model.Rewards(), rewarded: p.cost == nil && p.goal == nil, unit: 1}
+	s.timescale, s.errorShare = p.model.Pace()
+	if !s.rewarded {
+		s.unit = 0.3 // of the range of a cost, which is scaled to 1
+	} else if s.Spread > 0 {
+		s.unit = s.Spread
+	}
+	for kind, seen := range s.Seen {
+		switch worth := s.Final[kind] - float32(future*s.Rate); {
+		case !seen:
+		case s.rewarded:
+			s.worth[kind] = worth
+		case p.costIsTask && worth > 0:
+			s.worth[kind] = future
+		default:
+			s.worth[kind] = -future
+		}
+		if s.canWin = s.canWin || s.worth[kind] > 0; s.worth[kind] < 0 {
+			s.canFail, s.failing = true, s.failing+s.Lately[kind]
+		}
+	}
+	return s
+}
+
+// guided reports whether each step's value depends on the state.
+func (s *situation) guided() bool { return !s.rewarded || s.OfState }
+
+// searching reports that nothing is known to be worth going for: no state, no ending, and not mere survival.
+func (s *situation) searching() bool { return !s.guided() && !s.canWin && !(s.canFail && s.Rate > 0) }
+
+// distant reports that all there is to gain lies at the end of a long way.
+func (s *situation) distant() bool { return s.searching() || s.canWin && !s.guided() }
+
+func (p *policy) compileObjective(step *world.Step, s *situation) {
+	o, program := &p.rollout.objective, &p.rollout.step
 	o.value, o.weight, o.alive, o.endings = program.New(), program.New(), program.New(), o.endings[:0]
-	rewarded := p.cost == nil && p.goal == nil
-	// unit is a difference in one step's reward that matters.
-	unit := rewards.Spread
-	if unit == 0 {
-		unit = 1
-	}
-	if !rewarded {
-		unit = 0.3
-	}
-	if p.cost != nil {
-		p.measureCost()
-	}
 	var gain []lanes.Product
-	canWin, canFail, failing := false, false, float32(0)
-	for kind, seen := range rewards.Seen {
-		worth := rewards.Final[kind] - float32(future*rewards.Rate)
-		if !seen {
-			continue
-		}
-		if !rewarded && worth > 0 && p.costIsTask {
-			worth = future
-		} else if !rewarded {
-			worth = -future
-		}
-		canWin, canFail = canWin || worth > 0, canFail || worth < 0
-		if worth < 0 {
-			failing += rewards.Lately[kind]
-		}
-		margin, blur := step.Margin(kind)
-		gain = append(gain, o.compileEnding(program, margin, blur, worth))
-		if !rewarded && worth < 0 { // a cost may pull towards the border, and nothing else keeps a distance
-			near := program.Clamp(0, 2, 1, lanes.Times(1/(blur*float32(K("barrierWidth", 1.5))), margin))
-			gain = append(gain, lanes.Mul(-float32(K("barrier", 10)), near, near))
+	for kind, seen := range s.Seen {
+		if seen {
+			gain = append(gain, o.compileEnding(program, step, kind, s)...)
 		}
 	}
-	if rewarded && rewards.Spread > 0 {
-		above := program.Sum(-rewards.Rate, lanes.Times(1, step.Reward(rewards)))
-		gain = append(gain, lanes.Mul(1, above, o.alive))
+	switch {
+	case p.cost != nil:
+		p.measureCost()
+	case p.goal != nil:
+		gain = append(gain, p.compileGoal(step)...)
+	case s.Spread > 0:
+		gain = append(gain, lanes.Mul(1, program.Sum(-s.Rate, lanes.Times(1, step.Reward(s.Rewards))), o.alive))
 	}
-	if rewarded && canFail {
-		caution := max(failing, float32(K("cautionMin", 0.1))) * float32(p.Caution*K("caution", 1.5)) * unit / float32(len(p.model.Controlled))
+	// A few failures say little about where the danger lies, but the centre is the likeliest place to be safe.
+	if s.rewarded && s.canFail {
+		caution := 1.5 * max(s.failing, 0.1) * float32(p.Caution) * s.unit / float32(len(p.model.Controlled))
 		for _, i := range p.model.Controlled {
 			gain = append(gain, lanes.Mul(-caution, step.Next[i], step.Next[i]))
 		}
 	}
 	// A plan at the limits of the actions has nothing left to correct the model's errors with, so effort costs in proportion to those.
-	if _, errorShare := p.model.Pace(); (rewards.OfState || !rewarded) && !canWin && !p.planner.Discrete {
-		effort := float32(K("effort", 0.5) * min(20*errorShare, 1) / float64(p.planner.Controls))
+	if s.guided() && !s.canWin && !p.planner.Discrete {
+		effort := s.unit * float32(min(10*s.errorShare, 0.5)) / float32(p.planner.Controls)
 		for _, u := range p.rollout.action {
-			gain = append(gain, lanes.Mul(-unit*effort, u, u))
+			gain = append(gain, lanes.Mul(-effort, u, u))
 		}
-	}
-	if p.goal != nil {
-		gain = append(gain, p.compileGoal(step)...)
 	}
 	program.Assign(o.value, 0, lanes.Times(1, o.value), lanes.Mul(1, o.weight, program.Sum(0, gain...)))
 	program.Assign(o.weight, 0, lanes.Times(discount, o.weight))
-
-	steps := float64(p.model.Steps())
-	bonus := K("bonus", 0.1) * exact.Exp(-steps/K("bonusFor", 100))
-	searching := rewarded && !rewards.OfState && !canWin && !(canFail && rewards.Rate > 0) // nothing is known to be worth going for
-	if searching {
-		bonus = K("search", 1) * (1 + steps/K("searchGrow", 300))
-	} else if canFail {
-		bonus = 0
-	}
-	if !p.explores || bonus < 0.01 {
-		bonus = 0
-	}
-	p.setHorizon(searching || canWin && !rewards.OfState, canFail)
-	_, errorShare := p.model.Pace()
-	p.planner.Restful = errorShare < 0.02
-	p.planner.Refine = p.Refinement && !searching
-	p.compileCuriosity(float32(bonus*p.Curiosity) * unit)
-}
-
-// compileEnding appends the chance of a termination, and returns what the step's share of it is worth.
-func (o *objective) compileEnding(p *lanes.Program, margin lanes.Register, blur, worth float32) lanes.Product {
-	var chance []lanes.Product
-	if worth > 0 { // a gentle slope leads to a good ending from afar
-		width, slope := float32(K("winWidth", 0.05)), float32(K("winSlope", 0.15))
-		near, far := p.Clamp(0, 1, 0.5, lanes.Times(0.5/width, margin)), p.Clamp(0, 1, 1, lanes.Times(1.0/3, margin))
-		deep, sure := p.Clamp(0, 1, 0, lanes.Times(1/float32(K("deepWidth", 0.3)), margin)), float32(K("sure", 0.02))
-		chance = append(chance, lanes.Times(1-slope-sure, near), lanes.Times(sure, deep), lanes.Mul(slope, far, far))
-	} else {
-		near := p.Clamp(0, 1, 0.5, lanes.Times(0.5/blur, margin))
-		chance = append(chance, lanes.Mul(1, near, near))
-	}
-	e := ending{p.New(), worth}
-	rise := p.Raise(e.chance, 0, chance...)
-	// The first ending to come is the one that counts.
-	share := p.Store(rise, 0, 1, 0, lanes.Times(1, rise))
-	spared := p.Clamp(0, 1, 0, lanes.Times(1, share), lanes.Times(-1, o.alive))
-	p.Assign(share, 0, lanes.Times(1, share), lanes.Times(-1, spared))
-	p.Store(o.alive, 0, 1, 0, lanes.Times(1, o.alive), lanes.Times(-1, share))
-	o.endings = append(o.endings, e)
-	return lanes.Times(worth, share)
-}
-
-// curiosityEvery is the number of imagined steps that share one bonus.
-const curiosityEvery = 4
-
-// compileCuriosity writes the program that pays for the squared distance from a state to the nearest remembered one.
-func (p *policy) compileCuriosity(bonus float32) {
-	r, o := &p.rollout, &p.rollout.objective
-	program := &o.curiosity
-	if program.Clear(&r.machine); bonus == 0 {
-		return
-	}
-	if p.unsettled || p.step >= o.surveyed+4 || len(o.landmarks) == 0 || len(o.landmarks[0]) != len(p.model.Controlled) {
-		o.landmarks, o.surveyed = p.model.Landmarks(int(K("landmarks", 24))), p.step
-	}
-	// |z - l|² = |z|² - (2 l·z - |l|²), and the nearest landmark has the largest bracket.
-	nearest := program.Assign(program.New(), -1e6)
-	for n, landmark := range o.landmarks {
-		var products []lanes.Product
-		var length float32
-		for k, i := range p.model.Controlled {
-			products, length = append(products, lanes.Times(2*landmark[k], r.state[i])), length+float32(landmark[k]*landmark[k])
-		}
-		if n == 0 {
-			program.Assign(nearest, -length, products...)
-		} else {
-			program.Release(program.Raise(nearest, -length, products...))
-		}
-	}
-	squares := []lanes.Product{lanes.Times(-1, nearest)}
-	for _, i := range p.model.Controlled {
-		squares = append(squares, lanes.Mul(1, r.state[i], r.state[i]))
-	}
-	distance := program.Clamp(0, float32(K("novelCap", 2)), 0, squares...)
-	program.Assign(distance, 0, lanes.Mul(curiosityEvery*bonus, distance, o.alive))
-	program.Assign(o.value, 0, lanes.Times(1, o.value), lanes.Mul(1, distance, o.weight))
 }
 
 // score adds what the step's program leaves out to the values, after imagined step t. It returns its work.
 func (p *policy) score(t int) (work int) {
-	o := &p.rollout.objective
 	// The same moments are scored as the plan moves on, so its value does not flicker.
-	if (p.step+t)%curiosityEvery == 0 {
-		o.curiosity.Run()
-		work += o.curiosity.Work()
+	if bonus := &p.rollout.curiosity.program; (p.step+t)%curiosityEvery == 0 {
+		bonus.Run()
+		work += bonus.Work()
 	}
 	if p.cost != nil {
 		work += p.chargeCost(t, false)

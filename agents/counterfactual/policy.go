@@ -1,6 +1,7 @@
 package counterfactual
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/ctlbench/ctlbench/agents"
@@ -12,7 +13,8 @@ import (
 	"github.com/ctlbench/ctlbench/gym"
 )
 
-var K = world.Knob
+// firstEffort is the planning for the first step of an episode or a goal, in ordinary steps.
+const firstEffort = 12
 
 // policy is model-predictive control: it improves its plan at every step, and takes the plan's first action.
 type policy struct {
@@ -88,10 +90,13 @@ func (p *policy) warmingUp() bool {
 			return true
 		}
 	}
-	return steps <= int(K("warm", 4))+len(p.centre)+2*p.planner.Controls
+	return steps <= 4+len(p.centre)+2*p.planner.Controls
 }
 
 func (p *policy) Act(action, obs []float32) error {
+	if !finite(obs...) {
+		return fmt.Errorf("the observation %v is not finite", obs)
+	}
 	if p.warmingUp() || p.planner.Controls == 0 {
 		p.spec.Action.Sample(action, p.random)
 		return nil
@@ -109,7 +114,7 @@ func (p *policy) Act(action, obs []float32) error {
 		p.compile()
 	}
 	if p.unsettled {
-		work, p.unsettled = work*int(K("burst", 8)), false
+		work, p.unsettled = work*firstEffort, false
 	}
 	if p.goal != nil {
 		p.chart()
@@ -117,15 +122,14 @@ func (p *policy) Act(action, obs []float32) error {
 	p.planner.Improve(work)
 	inputs := p.firstAction()
 	// Noise on the first actions tells their effect from that of the state, which a feedback alone confounds.
-	_, errorShare := p.model.Pace()
-	shaken := p.explores && errorShare > 0.02 && p.random.Float64() < K("dither", 0.5)*(1-float64(p.model.Steps())/K("ditherFor", 60))
+	shaken := p.explores && p.rollout.errorShare > 0.02 && p.model.Steps()+p.random.IntN(120) < 60
 	switch space := &p.spec.Action; {
 	case shaken:
 		space.Sample(action, p.random)
 	case space.Kind == gym.DiscreteKind:
 		// The plan mixes the choices. Carrying each rounding error on makes the actions taken average to that mix.
 		for k := range p.owed {
-			p.owed[k] = float32(float32(K("carry", 1))*p.owed[k]) + inputs[k]
+			p.owed[k] += inputs[k]
 		}
 		choice := slices.Index(p.owed, slices.Max(p.owed))
 		p.owed[choice]--
@@ -144,16 +148,17 @@ func unscaled(space *gym.Space, k int, u float32) float32 {
 	return min(max(float32(low*((1-u)/2))+float32(high*((1+u)/2)), low), high)
 }
 
-// setHorizon looks as far ahead as it may for something distant. A reward that guides each step is better served by a few of the
-// task's own timescales: a longer plan is harder to find, and its far end is mostly the model's error.
-func (p *policy) setHorizon(distant, canFail bool) {
-	horizon := p.Horizon
-	if timescale, errorShare := p.model.Pace(); !distant {
-		horizon = min(horizon, max(int(K("scales", 3)*timescale), int(min(K("byErr", 1.2)/errorShare, 64)), int(K("minH", 24))))
-		if canFail {
-			horizon = min(horizon, max(int(min(2/errorShare, 1000)), int(K("failH", 40))))
+// suitPlanner chooses how to search. It looks as far ahead as it may for something distant. A value that guides each step is better
+// served by a few of the task's own timescales: a longer plan is harder to find, and its far end is mostly the model's error.
+func (p *policy) suitPlanner(s *situation) {
+	horizon, steps := p.Horizon, func(n float64) int { return int(min(n, 1e4)) }
+	if !s.distant() {
+		horizon = min(horizon, max(steps(3*s.timescale), min(steps(1.2/s.errorShare), 64), 24))
+		if s.canFail {
+			horizon = min(horizon, max(steps(0.5/s.errorShare), 40))
 		}
 	}
+	p.planner.Refine, p.planner.Restful = p.Refinement && !s.distant(), s.errorShare < 0.02
 	if now := p.planner.Horizon; now != horizon && (p.unsettled || 5*max(now-horizon, horizon-now) > now) {
 		p.planner.Resize(horizon)
 	}
@@ -168,6 +173,21 @@ func (p *policy) followUnits() {
 			p.centre[i], p.scale[i] = centre[i], scale[i]
 		}
 	}
+}
+
+// Imagine returns the future of the plan behind the latest action.
+func (p *policy) Imagine() (plan agents.Imagination) {
+	if p.unsettled {
+		return plan
+	}
+	p.planner.Replay(p.planner.Horizon, func(t int) {
+		obs := make([]float32, len(p.centre))
+		for i, z := range p.rollout.state {
+			obs[i] = p.centre[i] + float32(p.scale[i]*p.rollout.machine.At(z)[0])
+		}
+		plan.Future, plan.Ahead = append(plan.Future, obs), append(plan.Ahead, t+1)
+	})
+	return plan
 }
 
 func (p *policy) Observe(t agents.Transition) error {

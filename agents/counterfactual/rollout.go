@@ -14,9 +14,10 @@ type rollout struct {
 	state, action []lanes.Register
 	objective
 
-	revision int // of the model that this was compiled from
-	start    []float32
-	outcome  search.Outcome
+	revision   int     // of the model that this was compiled from
+	errorShare float64 // of that model
+	start      []float32
+	outcome    search.Outcome
 }
 
 func (p *policy) compile() {
@@ -40,7 +41,11 @@ func (p *policy) compile() {
 		r.action = compileMix(&r.step, controls)
 	}
 	step := p.model.Compile(&r.step, r.state, r.action)
-	p.compileObjective(step)
+	s := p.assess()
+	r.errorShare = s.errorShare
+	p.suitPlanner(&s)
+	p.compileObjective(step, &s)
+	p.compileCuriosity(p.bonus(&s))
 	for i, next := range step.Next {
 		r.step.Assign(r.state[i], 0, lanes.Times(1, next))
 	}

@@ -137,6 +137,7 @@ func (p *Planner) Resize(horizon int) {
 
 // Rescale keeps the plans as they are when a state becomes factor * state + shift.
 func (p *Planner) Rescale(state int, factor, shift float32) {
+	factor, shift = min(max(factor, 1e-6), 1e6), clamp(shift, 1e3)
 	for _, rows := range [][]float32{p.BestGains(), p.rival.plan[p.Gains():], p.refined.gains, p.challenger.gains} {
 		for gains := range slices.Chunk(rows, p.States+1) {
 			gains[state] = clamp(gains[state]/factor, maxGain)
@@ -145,10 +146,11 @@ func (p *Planner) Rescale(state int, factor, shift float32) {
 	}
 }
 
-var (
-	rivalAge      = int(Knob("rivalAge", 8))
-	challengerAge = int(Knob("challengerAge", 8))
-	calmAfter     = int(Knob("calm", 20))
+const (
+	// patience is the number of turns that a rival or a challenger gets.
+	patience = 8
+	// A refined plan that has led for this many steps is taken to be the right one.
+	calmAfter = 20
 )
 
 // Improve lets the methods take turns until the work is done, or a part of it while the refined plan goes unbeaten.
@@ -188,7 +190,7 @@ func (p *Planner) advanceRival() (work int) {
 	if work = p.evolve(&p.rival); p.rival.value > p.best.value {
 		p.best, p.rival = p.rival, p.best
 		p.rival.age = 0
-	} else if p.rival.age >= rivalAge {
+	} else if p.rival.age >= patience {
 		p.rival.age = 0
 	}
 	return work
@@ -202,7 +204,7 @@ func (p *Planner) advanceChallenger() (work int) {
 	if work = p.refine(&p.challenger); p.refined.age == 0 || p.challenger.value > p.refined.value {
 		p.refined, p.challenger = p.challenger, p.refined
 		p.challenger.age = 0
-	} else if p.challenger.age >= challengerAge {
+	} else if p.challenger.age >= patience {
 		p.challenger.age = 0
 	}
 	return work

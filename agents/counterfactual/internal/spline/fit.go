@@ -8,10 +8,9 @@ import (
 	"github.com/ctlbench/ctlbench/exact"
 )
 
-var independentSamples = Knob("neff", 300)
-var kPrice, kHinge = Knob("price", 1), Knob("hinge", 4)
-
 const (
+	// Successive samples err alike, so more than this many are no stronger evidence for a term.
+	independentSamples = 1000
 	// An error below this share of the target's size is not worth a term.
 	precision = 2e-3
 )

@@ -102,8 +102,8 @@ func price(factors []Factor) float64 {
 			nats++
 		}
 		if f.Side != 0 {
-			nats += kHinge
+			nats += 4
 		}
 	}
-	return nats * kPrice
+	return nats
 }

@@ -8,11 +8,11 @@ import (
 	"github.com/ctlbench/ctlbench/exact"
 )
 
-var (
+const (
 	// Products and hinges are trusted this share of a value's range beyond what was seen.
-	reach = float32(Knob("reach", 0.25))
+	reach = 0.25
 	// A reward may exceed the best so far by this share of their range.
-	optimism = float32(Knob("optimism", 0.3))
+	optimism = 0.3
 )
 
 // farthest bounds a scaled value, so that an imagined future stays finite.
@@ -84,12 +84,12 @@ func (s *Step) Reward(r Rewards) lanes.Register {
 	}
 	// Measured from the best reward so far, (1 + y/16)^16 is close to exp(y) where that matters. A little of y itself leads there from afar.
 	top := float32(exact.Log(float64(r.High)))
-	y := s.compiler.Store(p.New(), -1000, float32(Knob("logtop", 0.5)), m.functions[m.size+1], lanes.Times(-top, lanes.One))
+	y := s.compiler.Store(p.New(), -1000, 0.5, m.functions[m.size+1], lanes.Times(-top, lanes.One))
 	power := p.Clamp(0.1, lanes.Huge, 1, lanes.Times(1.0/16, y))
 	for range 3 {
 		p.Assign(power, 0, lanes.Mul(1, power, power))
 	}
-	return p.Assign(power, 0, lanes.Mul(r.High, power, power), lanes.Times(float32(Knob("logtail", 0.01))*r.High, y))
+	return p.Assign(power, 0, lanes.Mul(r.High, power, power), lanes.Times(0.01*r.High, y))
 }
 
 // Margin predicts how near the step comes to one kind of termination. It is 0 at the border, and -1 for a typical state.

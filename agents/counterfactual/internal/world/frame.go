@@ -134,7 +134,7 @@ func (m *Model) findDriver(i int) {
 	f := &m.frame
 	f.driver[i], f.pace[i] = 0, 0
 	sine, found := f.sineOf(i)
-	if !found || Knob("mid", 1) == 0 {
+	if !found {
 		return
 	}
 	var turns float64

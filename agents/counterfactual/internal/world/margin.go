@@ -13,19 +13,14 @@ import (
 
 // A margin is a quadratic function of the next state that is positive where an episode terminates. It is a support vector
 // machine with a squared hinge loss and an L1 penalty, since a task's rule mostly reads few values, and there are few examples.
-var (
-kBefore = Knob("before", 2)
-	kOdd          = Knob("odd", 3)
-	kRem          = Knob("rem", 4)
-	kEps          = Knob("eps", 0.1)
-	kRemote, kSym = Knob("remote", 8), Knob("sym", 0.5)
-	sparsity      = Knob("sparsity", 0.2)
-	endingWeight  = Knob("endw", 3.0)
+const (
+	sparsity     = 0.2
+	endingWeight = 6.0 // of a termination's loss, since the other samples are many more
 )
 
 func (m *Model) marginOf(outcome float32) int { return m.size + 1 + int(outcome) }
 
-// feature is a function that a margin may be made of, with the L1 penalty on its weight. No two overlap in their terms, or if so, they are orthogonal.
+// feature is a function that a margin may be made of, with the L1 penalty on its weight. Features that share terms are orthogonal in them.
 type feature struct {
 	spline.Function
 	penalty float64
@@ -48,15 +43,15 @@ func (m *Model) marginFeatures() []feature {
 		if m.frame.partner[i] == 0 {
 			// A rule is likelier to read a value that has come near its bounds, and to be symmetric if those are.
 			low, high := m.frame.scaled(i, m.spec.Observation.Low[i]), m.frame.scaled(i, m.spec.Observation.High[i])
-			penalty := min(max(kRem*min(-low, high)-kRem+1, 1), kRemote)
+			penalty := min(max(float64(4*min(-low, high))-3, 1), 8)
 			if add(penalty, term(1, i)); math.Abs(low+high) < 1e-3*high {
-				add(penalty*kSym, term(1, i, i))
+				add(penalty/2, term(1, i, i))
 			} else {
 				add(penalty*2, term(1, i, i))
 			}
 			// A crash may leave no trace of the speed that caused it.
 			before := spline.Factor{Input: i}
-			add(penalty*kBefore, spline.Term{Coefficient: 1, Factors: []spline.Factor{before}})
+			add(penalty*2, spline.Term{Coefficient: 1, Factors: []spline.Factor{before}})
 			continue
 		}
 		add(m.asymmetry(i), term(1, i))
@@ -82,7 +77,7 @@ func (m *Model) asymmetry(values ...int) float64 {
 		odd = odd != (lean(i) < lean(int(m.frame.partner[i])-1))
 	}
 	if odd {
-		return kOdd
+		return 3
 	}
 	return 1
 }
@@ -150,7 +145,7 @@ func (m *Model) fitMargin(k int) (work int) {
 		}
 	}
 	for j, w := range weights {
-		equations[j][j] += sparsity * features[j].penalty / (math.Abs(w) + kEps)
+		equations[j][j] += sparsity * features[j].penalty / (math.Abs(w) + 0.1)
 	}
 	if newton, err := equations.Solve(); err == nil {
 		for step := 1.0; step > 1e-3; step /= 3 {

@@ -37,7 +37,7 @@ type Model struct {
 	functions []spline.Function
 	// deviations holds each function's typical error, or a margin's typical depth.
 	deviations []float32
-	lately [2]float32
+	lately     [2]float32
 	counters   [6]float32
 	// credit is the work that fitting may still do, and turn the function that is next.
 	steps, episodes, credit, turn, rewardScale, framed *float32
@@ -57,7 +57,7 @@ func New(spec gym.Spec, s Settings) *Model {
 	m.functions, m.deviations = make([]spline.Function, n+4), make([]float32, n+4)
 	c := &m.counters
 	m.steps, m.episodes, m.credit, m.turn, m.rewardScale, m.framed = &c[0], &c[1], &c[2], &c[3], &c[4], &c[5]
-	*m.rewardScale = 1
+	*m.rewardScale = 1e-30
 	m.table = newTable(m.nextInput(n), n+2, s.Memory)
 	m.distances = make([]float64, m.table.padded(s.Memory))
 	m.findControlled()
@@ -103,13 +103,14 @@ func (m *Model) Learn(t agents.Transition, random *exact.Rand) {
 		}
 	}
 	m.frame.widen(t.Obs)
-	if outgrown := m.frame.widen(t.Next); outgrown || *m.steps > 1.25**m.framed {
+	if outgrown := m.frame.widen(t.Next); outgrown || math.Abs(t.Reward) > 4*float64(*m.rewardScale) || *m.steps > 1.25**m.framed {
 		*m.framed = *m.steps
 		m.reframe()
 		m.rescaleRewards()
 		m.retabulate()
-		for k := range m.functions {
-			m.fit(k, 0, random)
+		// The first pass weighs the samples by errors that are in the old units.
+		for k := range 2 * len(m.functions) {
+			m.fit(k/2, 0, random)
 		}
 	} else {
 		m.tabulate(row)
@@ -147,7 +148,7 @@ func (m *Model) fit(k, tries int, random *exact.Rand) (work int) {
 	p := spline.Problem{
 		Samples: m.Samples(), Inputs: m.table.inputs, Target: m.table.targets[k][:rows], Counts: m.table.unstopped[:rows],
 		Choices: m.choices(k >= m.size), Relatives: m.functions[:m.size], Robust: k < m.size && (m.frame.wall[k] != 0 || m.frame.partner[k] != 0), Linear: k < m.size && !m.Nonlinear,
-		Prior: Knob("prior", 5), Twin: func(input int) int { return m.twin(input, k >= m.size) },
+		Prior: 5, Twin: func(input int) int { return m.twin(input, k >= m.size) },
 	}
 	if m.spec.Action.Kind == gym.DiscreteKind {
 		p.Indicators = [2]int{m.size, m.midInput(0)}
@@ -156,10 +157,10 @@ func (m *Model) fit(k, tries int, random *exact.Rand) (work int) {
 		p.Counts, p.Relatives = m.table.ongoing[:rows], m.functions[k:k+1]
 	}
 	if k == m.size {
-		p.Rises, p.Prior = m.size, Knob("rewardPrior", 15)
+		p.Rises, p.Prior = m.size, 15
 	}
 	if k == m.size+1 {
-		p.Weights, p.Prior = m.table.importance[:rows], Knob("logPrior", 100)
+		p.Weights, p.Prior = m.table.importance[:rows], 100
 		if p.Counts = m.table.positive[:rows]; !m.hasLogReward() {
 			m.functions[k] = nil
 			return rows
