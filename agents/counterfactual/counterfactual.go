@@ -5,13 +5,12 @@ package counterfactual
 import (
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 
 	"github.com/ctlbench/ctlbench/agents"
 	"github.com/ctlbench/ctlbench/agents/counterfactual/internal/world"
 	"github.com/ctlbench/ctlbench/exact"
 	"github.com/ctlbench/ctlbench/gym"
+	"github.com/ctlbench/ctlbench/internal/vector"
 )
 
 // The largest tasks that it takes on.
@@ -38,7 +37,7 @@ func init() {
 		Name: "counterfactual", Version: 1, Given: agents.RewardOnly,
 		Doc: "planning on a sparse model of states, rewards and endings, with one setting for all tasks",
 		Defaults: config{
-			modelSettings: world.Settings{Memory: 1024, Fitting: 5, Nonlinear: true, Angles: true},
+			modelSettings: world.Settings{Memory: 1024, Fitting: 6, Nonlinear: true, Angles: true},
 			Horizon:       128, Planning: 20, Feedback: true, Refinement: true, Curiosity: 1, Caution: 1,
 		},
 		New: newAgent,
@@ -80,15 +79,11 @@ func (a *agent) Act(action, obs []float32) error { return a.behaviour.Act(action
 
 // Observe learns from the step at once.
 func (a *agent) Observe(t agents.Transition) error {
-	if !finite(t.Obs...) || !finite(t.Next...) || !finite(float32(t.Reward)) {
+	if !vector.Finite(t.Obs) || !vector.Finite(t.Next) || !vector.Finite([]float32{float32(t.Reward)}) {
 		return fmt.Errorf("a step from %v to %v with the reward %v is not finite", t.Obs, t.Next, t.Reward)
 	}
 	a.model.Learn(t, a.random)
 	return a.behaviour.Observe(t)
-}
-
-func finite(values ...float32) bool {
-	return !slices.ContainsFunc(values, func(v float32) bool { return math.IsNaN(float64(v - v)) })
 }
 
 // HasLearned reports whether it has begun to plan.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ctlbench/ctlbench/agents/counterfactual/internal/lanes"
 	"github.com/ctlbench/ctlbench/agents/counterfactual/internal/world"
+	"github.com/ctlbench/ctlbench/internal/vector"
 )
 
 // goal is an observation to hold, which may move.
@@ -24,8 +25,11 @@ type goal struct {
 // SetGoal makes it hold an observation, in place of its reward or cost.
 func (p *policy) SetGoal(observation []float32) error {
 	n := len(p.centre)
-	if len(observation) != n || !finite(observation...) {
+	if len(observation) != n || !vector.Finite(observation) {
 		return fmt.Errorf("a goal is %d finite values, not %v", n, observation)
+	}
+	if p.goal == nil && (p.cost == nil || p.costIsTask) && slices.Equal(observation, p.spec.Goal) {
+		return nil // what it trained for
 	}
 	if p.goal == nil {
 		p.goal = &goal{asked: make([]float32, n), last: slices.Clone(observation), low: slices.Clone(observation), high: slices.Clone(observation), moved: make([]bool, n)}

@@ -11,10 +11,8 @@ import (
 	"github.com/ctlbench/ctlbench/agents/counterfactual/internal/world"
 	"github.com/ctlbench/ctlbench/exact"
 	"github.com/ctlbench/ctlbench/gym"
+	"github.com/ctlbench/ctlbench/internal/vector"
 )
-
-// firstEffort is the planning for the first step of an episode or a goal, in ordinary steps.
-const firstEffort = 12
 
 // policy is model-predictive control: it improves its plan at every step, and takes the plan's first action.
 type policy struct {
@@ -94,7 +92,7 @@ func (p *policy) warmingUp() bool {
 }
 
 func (p *policy) Act(action, obs []float32) error {
-	if !finite(obs...) {
+	if !vector.Finite(obs) {
 		return fmt.Errorf("the observation %v is not finite", obs)
 	}
 	if p.warmingUp() || p.planner.Controls == 0 {
@@ -113,8 +111,10 @@ func (p *policy) Act(action, obs []float32) error {
 	if p.unsettled || p.rollout.revision != p.model.Revision || (p.goal != nil || p.cost != nil) && p.step%8 == 0 {
 		p.compile()
 	}
-	if p.unsettled {
-		work, p.unsettled = work*firstEffort, false
+	if p.unsettled { // the first plan starts from nothing, and one for a distant end is the hardest to change later
+		if work, p.unsettled = 8*work, false; p.rollout.distant() {
+			work *= 3
+		}
 	}
 	if p.goal != nil {
 		p.chart()

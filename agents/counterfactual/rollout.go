@@ -13,11 +13,11 @@ type rollout struct {
 	// The scaled state, and the inputs of the action.
 	state, action []lanes.Register
 	objective
+	situation
 
-	revision   int     // of the model that this was compiled from
-	errorShare float64 // of that model
-	start      []float32
-	outcome    search.Outcome
+	revision int // of the model that this was compiled from
+	start    []float32
+	outcome  search.Outcome
 }
 
 func (p *policy) compile() {
@@ -41,11 +41,10 @@ func (p *policy) compile() {
 		r.action = compileMix(&r.step, controls)
 	}
 	step := p.model.Compile(&r.step, r.state, r.action)
-	s := p.assess()
-	r.errorShare = s.errorShare
-	p.suitPlanner(&s)
-	p.compileObjective(step, &s)
-	p.compileCuriosity(p.bonus(&s))
+	r.situation = p.assess()
+	p.suitPlanner(&r.situation)
+	p.compileObjective(step, &r.situation)
+	p.compileCuriosity(p.bonus(&r.situation))
 	for i, next := range step.Next {
 		r.step.Assign(r.state[i], 0, lanes.Times(1, next))
 	}

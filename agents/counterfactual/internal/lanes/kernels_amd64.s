@@ -13,9 +13,10 @@
 
 #define START(at, sum) VMOVAPS SCALAR, sum
 #define ADD(at, sum) VMULPS at(AX), SCALAR, TEMP; VMULPS at(BX), TEMP, TEMP; VADDPS TEMP, sum, sum
+#define ADDPLAIN(at, sum) VMULPS at(AX), SCALAR, TEMP; VADDPS TEMP, sum, sum
 #define STORE(at, sum) VMAXPS SCALAR, sum, sum; VMINPS TEMP, sum, sum; VMOVUPS sum, at(AX)
 
-// RUN takes the columns in DI, CX instructions in SI, and the products in DX.
+// RUN takes the columns in DI, CX instructions in SI, and the products in DX. It skips a multiplication by One.
 #define RUN(EACH) \
 instruction: \
 	VBROADCASTSS 8(SI), SCALAR; \
@@ -26,8 +27,16 @@ instruction: \
 product: \
 	VBROADCASTSS (DX), SCALAR; \
 	COLUMN(4(DX), AX); \
+	CMPL 8(DX), $0; \
+	JEQ plain; \
 	COLUMN(8(DX), BX); \
 	EACH(ADD); \
+	ADDQ $12, DX; \
+	DECL R8; \
+	JNZ product; \
+	JMP store; \
+plain: \
+	EACH(ADDPLAIN); \
 	ADDQ $12, DX; \
 	DECL R8; \
 	JNZ product; \

@@ -77,7 +77,7 @@ func (p *Planner) choose(l *lineage, values *lanes.Column) {
 		column := &p.population[i]
 		l.plan[i], l.drift[i] = column[leaders[0]], 0
 		for _, lane := range leaders {
-			l.drift[i] += (column[lane] - column[0]) / 2
+			l.drift[i] += float32((column[lane] - column[0]) / 2)
 		}
 	}
 }

@@ -14,7 +14,7 @@ func (p *Planner) mutate(plan []float32, l *lineage) (from, to int) {
 	// The near future is what gets played, so it gets most changes.
 	u := p.random.Float64()
 	start := int(u * u * float64(l.span))
-	end := min(start+int(p.logUniform(1, 1+float64(l.span)/2)), p.Horizon)
+	end := min(start+int(p.logUniform(1, float64(1+l.span/2))), p.Horizon)
 	from, to = start*p.Stride(), end*p.Stride()
 	kind := p.random.IntN(16)
 	if !p.Feedback {
@@ -92,7 +92,7 @@ func (p *Planner) hold(steps []float32) {
 
 // scatter holds random actions in turn, for about equal times and at one strength.
 func (p *Planner) scatter(steps []float32) {
-	length, strength := p.logUniform(2, float64(p.Horizon)/2+3), float32(min(p.logUniform(0.2, 4), 1))
+	length, strength := p.logUniform(2, float64(p.Horizon/2+3)), float32(min(p.logUniform(0.2, 4), 1))
 	for rest := steps; len(rest) > 0; {
 		n := min(int(length*p.random.Uniform(0.5, 1.5))*p.Stride(), len(rest))
 		p.hold(rest[:n])

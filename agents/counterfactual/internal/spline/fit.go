@@ -62,7 +62,7 @@ type Fitter struct {
 // Fit tries a number of new terms, keeps those that pay, and returns f with the best coefficients. It also returns
 // the typical error, and the work that it took in multiplications.
 func (s *Fitter) Fit(f Function, p *Problem, tries int, random *exact.Rand) (fitted Function, deviation float64, work int) {
-	s.f, s.work = f, 0
+	s.f, s.work = slices.Clone(f), 0 // f may be among its own relatives
 	if !s.weigh(p) {
 		return nil, 0, s.work
 	}

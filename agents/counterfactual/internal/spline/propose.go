@@ -9,7 +9,7 @@ import (
 // propose draws a term to try: mostly a neighbour of one that has proved useful. It appends to factors.
 func (p *Problem) propose(factors []Factor, f Function, random *exact.Rand) []Factor {
 	kind := random.IntN(22)
-	if kind < 2 || len(f) == 0 || p.Linear {
+	if kind < 2 || len(f) == 0 && kind%2 == 1 || p.Linear {
 		return append(factors, Factor{Input: p.Choices[random.IntN(len(p.Choices))]})[:min(1, random.IntN(len(p.Choices)+1))]
 	}
 	from := f

@@ -56,11 +56,12 @@ func (m *Model) reframe() {
 		}
 		// People put zero, or the middle of a range, where a task is symmetric. Far from the samples it would only make the terms collinear.
 		reach := f.high[i] - f.low[i]
+		slack := float32(reach / 4)
 		if middle := m.middle(i); isFlag(values[i]) && m.atBound(i, f.low[i]) {
 			f.centre[i] = f.low[i]
-		} else if f.low[i]-reach/4 <= middle && middle <= f.high[i]+reach/4 {
+		} else if f.low[i]-slack <= middle && middle <= f.high[i]+slack {
 			f.centre[i] = middle
-		} else if f.centre[i] = float32(mean); f.low[i]-reach/4 <= 0 && 0 <= f.high[i]+reach/4 {
+		} else if f.centre[i] = float32(mean); f.low[i]-slack <= 0 && 0 <= f.high[i]+slack {
 			f.centre[i] = 0
 		}
 		if f.scale[i] = max(f.high[i]-f.centre[i], f.centre[i]-f.low[i]); !(reach > 0) {

@@ -130,6 +130,10 @@ func (m *Model) Learn(t agents.Transition, random *exact.Rand) {
 		*m.credit -= float32(m.fit(int(*m.turn), 100, random))
 		*m.turn = float32((int(*m.turn) + 1) % len(m.functions))
 	}
+	before := m.Controlled
+	if m.findControlled(); !slices.Equal(before, m.Controlled) {
+		m.Revision++
+	}
 }
 
 func (m *Model) retabulate() {
@@ -168,7 +172,6 @@ func (m *Model) fit(k, tries int, random *exact.Rand) (work int) {
 	}
 	f, deviation, work := m.fitter.Fit(m.functions[k], &p, tries, random)
 	m.functions[k], m.deviations[k] = f, float32(deviation)
-	m.findControlled()
 	return work
 }
 

@@ -91,7 +91,7 @@ func (m *Model) tabulate(row int) {
 	t.positive[row] = indicator(*s.outcome == wentOn && *s.reward > 1e-37)
 	t.targets[m.size][row], t.targets[m.size+1][row] = reward, exact.Log(max(reward, 1e-100))
 	// The logarithm of a tiny reward is noisy, and matters little.
-	t.importance[row] = t.positive[row] / (1 + max(-t.targets[m.size+1][row], 0)/8)
+	t.importance[row] = t.positive[row] / (1 + float64(max(-t.targets[m.size+1][row], 0)/8))
 	t.importance[row] *= t.importance[row]
 }
 

@@ -3,11 +3,11 @@ package world
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/ctlbench/ctlbench/agents"
 	"github.com/ctlbench/ctlbench/agents/counterfactual/internal/spline"
+	"github.com/ctlbench/ctlbench/internal/vector"
 )
 
 // Arrays returns the whole state of the model. All but "terms" share its memory.
@@ -33,7 +33,7 @@ func (m *Model) Arrays() map[string]agents.Array {
 // Adopt takes up the Arrays of a new model once they have been overwritten. After an error the model is of no use.
 func (m *Model) Adopt(arrays map[string]agents.Array) (err error) {
 	for name, array := range arrays {
-		if slices.ContainsFunc(array.Data, func(v float32) bool { return math.IsNaN(float64(v - v)) }) {
+		if !vector.Finite(array.Data) {
 			return fmt.Errorf("the model's %s holds a value that is not finite", name)
 		}
 	}
