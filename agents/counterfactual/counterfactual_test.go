@@ -20,7 +20,7 @@ func TestRunsArePinned(t *testing.T) {
 	for _, test := range []struct{ task, changes, hash string }{
 		{"CartPole-v1", "", "c9a49764e454c2c3"},
 		{"Acrobot-v1", "", "c93080aa22721815"},
-		{"CartPoleSwingUp-v0", "", "26789d10050bc97d"},
+		{"CartPoleSwingUp-v0", "", "bf54e2eba733cd0b"},
 		{"Pendulum-v1", "cost=1-obs[0]+action[0]^2", "1188dcc4c64e21c4"},
 	} {
 		r := newRun(t, task(test.task), tiny+" "+test.changes)

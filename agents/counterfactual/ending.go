@@ -39,7 +39,7 @@ func (o *objective) compileEnding(p *lanes.Program, step *world.Step, kind int, 
 		near := ramp(-blur, blur)
 		if share = p.Raise(e.chance, 0, lanes.Mul(1, near, near)); !s.rewarded {
 			// A cost may pull towards the border, and nothing else would keep a distance.
-			barrier := p.Clamp(0, 2, 1, lanes.Times(1/(1.5*blur), margin))
+			barrier := p.Clamp(0, 2, 1, lanes.Times(1/min(s.clearance*blur, 0.8), margin))
 			gain = append(gain, lanes.Mul(-10, barrier, barrier))
 		}
 	}

@@ -79,7 +79,8 @@ func agreed(a, b float32) float32 { return min(max(a, min(b, 0)), max(b, 0)) }
 func (p *policy) compileGoal(step *world.Step) (gain []lanes.Product) {
 	g, program := p.goal, &p.rollout.step
 	g.targets = program.Several(len(g.moved))
-	reach := p.goalReach()
+	// The weights are small beside those of a border, since a goal may move faster than is safe to follow.
+	reach := 5 * p.goalReach()
 	for _, i := range p.model.Controlled {
 		gap := program.Sum(0, lanes.Times(1, step.Next[i]), lanes.Times(-1, g.targets[i]))
 		if !g.moved[i] && slices.Contains(g.moved, true) {

@@ -37,6 +37,8 @@ type situation struct {
 	rewarded bool
 	// unit is a difference in one step's value that matters.
 	unit float32
+	// clearance is the distance to keep from a bad ending under a cost or a goal, in blurs of its border.
+	clearance float32
 	// worth is that of each kind of ending, or 0 if none was seen.
 	worth           [2]float32
 	canWin, canFail bool
@@ -47,7 +49,10 @@ type situation struct {
 }
 
 func (p *policy) assess() situation {
-	s := situation{Rewards: p.model.Rewards(), rewarded: p.cost == nil && p.goal == nil, unit: 1}
+	s := situation{Rewards: p.model.Rewards(), rewarded: p.cost == nil && p.goal == nil, unit: 1, clearance: 1.5}
+	if p.goal != nil { // it may turn in ways that no plan foresaw
+		s.clearance = 3.5
+	}
 	s.timescale, s.errorShare = p.model.Pace()
 	if !s.rewarded {
 		s.unit = 0.3 // of the range of a cost, which is scaled to 1
