@@ -257,6 +257,9 @@ func (r *resolver) configure(s *Job, arm *Arm, label string, set, envSet []*chan
 		Agent: component(agent.Name, agent.Version, agent.External, preset, s.AgentSettings),
 		Task:  component(task.Name, task.Version, task.External, task.Defaults, s.TaskSettings),
 	}
+	if cost, _ := s.AgentSettings.Values()["cost"].(string); cost != "" {
+		s.Given = strings.TrimSuffix(s.Given, " only") + ", a cost"
+	}
 	if s.Weights != "" {
 		s.Given += ", trained weights"
 	}
