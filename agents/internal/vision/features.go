@@ -20,6 +20,8 @@ const (
 	pairRadius = 0.05
 	// A feature is new if leastNovelty of its variance remains within those pairs, and if that is leastSignal times what white noise would leave.
 	leastNovelty, leastSignal = 0.3, 2
+	// A feature that only a second look finds must pass higher bars.
+	sureNovelty, sureSignal = 0.7, 20
 )
 
 // variances are what slow feature analysis compares.
@@ -88,7 +90,7 @@ func (e *embedding) learnFeatures(pooled [][]nn.Sparse, m *motion, s Settings) (
 func (g grid) choose(v variances, s Settings) (found exact.Matrix, err error) {
 	variance, frames := v.total, vector.Spaced(v.frames, pairedFrames)
 	residual := sfa.Smoothed(v.residual, sfa.Bending(1, g.knots), s.Smoothness*smoothnessClips/float64(len(v.frames)))
-	for remaining := variance; ; {
+	for remaining, between := variance, variance; ; {
 		ratio, err := exact.Solve(residual, remaining)
 		if err != nil {
 			return nil, err
@@ -100,7 +102,14 @@ func (g grid) choose(v variances, s Settings) (found exact.Matrix, err error) {
 		}
 		total := max(sfa.Form(variance, feature), tiny)
 		if len(found) > 0 && (sfa.Form(remaining, feature) < leastNovelty*total || signal < leastSignal) {
-			return found, nil
+			// On a lattice, a feature that runs almost along one axis has gaps that give the other axis away. So look again without them.
+			if ratio, err = exact.Solve(residual, between); err != nil {
+				return nil, err
+			}
+			feature, total = sfa.Slowest(ratio, variance, found), 1
+			if novelty := sfa.Form(between, feature); novelty < sureNovelty || v.noiseGain*novelty < sureSignal*sfa.Form(residual, feature) {
+				return found, nil
+			}
 		}
 		for k := range feature {
 			feature[k] /= math.Sqrt(total)
@@ -108,14 +117,15 @@ func (g grid) choose(v variances, s Settings) (found exact.Matrix, err error) {
 		if found = append(found, feature); len(found) == s.Features {
 			return found, nil
 		}
-		if remaining, err = remainingVariance(found, frames); err != nil {
+		if remaining, between, err = remainingVariance(found, frames); err != nil {
 			return nil, err
 		}
 	}
 }
 
 // remainingVariance estimates the covariance of the knots' shares where some features are equal, from the differences between neighbours.
-func remainingVariance(features exact.Matrix, frames []nn.Sparse) (exact.Matrix, error) {
+// It takes out what the neighbours' gaps in those features explain, and also returns the covariance with that left in.
+func remainingVariance(features exact.Matrix, frames []nn.Sparse) (remaining, between exact.Matrix, err error) {
 	known := exact.Zeros(len(frames), len(features))
 	for i, frame := range frames {
 		for k, feature := range features {
@@ -141,8 +151,11 @@ func remainingVariance(features exact.Matrix, frames []nn.Sparse) (exact.Matrix,
 		vector.AddScaled(gap, -1, known[nearest])
 		pairs.add(difference, gap)
 	}
-	remaining, _, err := pairs.residual()
-	return remaining, err
+	remaining, weights, err := pairs.residual()
+	if err != nil {
+		return nil, nil, err
+	}
+	return remaining, remaining.Plus(1/pairs.count, pairs.tx.T().Times(weights)), nil
 }
 
 // roundOff leaves numbers that a weights file holds exactly.
