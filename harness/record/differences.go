@@ -51,6 +51,9 @@ func (d *differences) components(role string, old, now Component) {
 		return
 	}
 	d.add(role+" version", old.Version, now.Version)
+	if reflect.DeepEqual(old.Settings, now.Settings) {
+		return
+	}
 	keys := slices.Concat(slices.Collect(maps.Keys(old.Settings)), slices.Collect(maps.Keys(now.Settings)))
 	slices.Sort(keys)
 	for _, key := range slices.Compact(keys) {

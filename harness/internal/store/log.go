@@ -126,8 +126,9 @@ func (s *Saved) readLog(path string) error {
 		s.Warnings = append(s.Warnings, path+fmt.Sprintf(format, args...))
 	}
 	var header *line
+	var headerText []byte
 	var finished, failed bool
-	reader := bufio.NewReaderSize(file, 1<<16)
+	reader := bufio.NewReader(file)
 	for number := 1; ; number++ {
 		text, err := reader.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
@@ -137,6 +138,7 @@ func (s *Saved) readLog(path string) error {
 		}
 		var l line
 		switch {
+		case bytes.Equal(text, headerText): // the header's spare copy, which is much of a short log
 		case !l.decode(text):
 			warn(":%d is damaged and is left out; repeating the run command redoes what it held", number)
 		case l.Format > Format:
@@ -151,7 +153,7 @@ func (s *Saved) readLog(path string) error {
 				warn(" is left out: an earlier log of its arm differs (%s)", strings.Join(differences, "; "))
 				return nil
 			}
-			s.Entry, s.Writers, header = l.Entry, append(s.Writers, l.Build), &l
+			s.Entry, s.Writers, header, headerText = l.Entry, append(s.Writers, l.Build), &l, text
 		case l.Run != nil && header != nil:
 			s.add(l.Run)
 			finished, failed = finished || l.Run.Status != record.Failed, failed || l.Run.Status == record.Failed
