@@ -45,7 +45,7 @@ func (e *evaluateCommand) Run(c *console) error {
 	defer session.Close()
 	score := e.returns
 	if len(e.Cost) > 0 {
-		score = goalScores
+		score = e.goalScores
 	}
 	t, err := score(session)
 	if err != nil {
@@ -124,12 +124,15 @@ func (e *evaluateCommand) returns(s *experiment.Session) (t table.Table, err err
 	return t, nil
 }
 
-func goalScores(s *experiment.Session) (table.Table, error) {
+func (e *evaluateCommand) goalScores(s *experiment.Session) (table.Table, error) {
 	if err := s.Finish(); err != nil {
 		return table.Table{}, err
 	}
 	tables := summary.Tables(&record.Results{Series: []record.Series{{Entry: s.Entry, Runs: []record.Run{s.Run}}}})
 	t := tables[slices.IndexFunc(tables, func(t table.Table) bool { return t.Name == "goals" })]
 	t.Title = "The frozen policy under each cost: its score from random actions (0) to the true model (1), and the mean cost of a step"
+	for i, cost := range e.Cost {
+		t.Note(fmt.Sprintf("Goal %d has the cost %s.", i+1, cost))
+	}
 	return t, nil
 }

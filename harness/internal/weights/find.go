@@ -92,5 +92,5 @@ func Find(path, arm, env string, seed *uint64) (file string, err error) {
 	case len(chosen) == 0:
 		return "", fmt.Errorf("%s has no such model: its %d run from %s to %s", path, len(all), all[0], all[len(all)-1])
 	}
-	return "", fmt.Errorf("%s has %d such models, from %s to %s: choose one", path, len(chosen), chosen[0], chosen[len(chosen)-1])
+	return "", fmt.Errorf("%s has %d such models, from %s to %s: choose one by its arm, env or seed", path, len(chosen), chosen[0], chosen[len(chosen)-1])
 }
