@@ -14,11 +14,15 @@ import (
 	"github.com/ctlbench/ctlbench/exact"
 )
 
-// mixedStudy is one of each protocol, all into one folder.
-var mixedStudy = []string{"episodes", "control", "exploration"}
+// mixedStudy is one of each protocol and a search, all into one folder.
+var mixedStudy = []string{"episodes", "control", "exploration", "goals", "suite", "search"}
 
 func runPart(part, out string) *exec.Cmd {
-	return exec.Command("ctlbench", "run", "testdata/studies/"+part+".toml", "--checkpoint-every", "5ms", "--no-report", "--out", out)
+	command := []string{"run", "--no-report"}
+	if part == "search" {
+		command = []string{"tune"}
+	}
+	return exec.Command("ctlbench", append(command, "testdata/studies/"+part+".toml", "--checkpoint-every", "5ms", "--out", out)...)
 }
 
 // finish runs the mixed study to its end, and returns how long each part took.
@@ -57,7 +61,7 @@ func testKills(t *testing.T, kills int) {
 			}
 		}
 		finish(t, dir)
-		for _, name := range []string{"runs.csv", "episodes.csv", "evaluations.csv", "control.csv", "predictions.csv", "coverage.csv"} {
+		for _, name := range []string{"runs.csv", "episodes.csv", "evaluations.csv", "control.csv", "predictions.csv", "coverage.csv", "goals.csv", "best.toml"} {
 			got, _ := os.ReadFile(filepath.Join(dir, name))
 			if want, err := os.ReadFile(filepath.Join(calm, name)); err != nil || !bytes.Equal(got, want) {
 				t.Errorf("%s differs from the undisturbed one (%v)", name, err)
