@@ -28,7 +28,7 @@ func All(_ *record.Results, study *summary.Study) (all []*Figure) {
 		all = append(all, others...)
 	}
 	for _, f := range all {
-		f.Caption = strings.Join(slices.Concat([]string{f.Caption}, metric.TaskNotes(chart.ArmsOf(f)), metric.GapNotes(study.Gaps)), " ")
+		f.Caption = strings.Join(slices.Concat([]string{f.Caption}, metric.TaskNotes(chart.ArmsOf(f)), study.Caveats()), " ")
 	}
 	return all
 }

@@ -24,16 +24,19 @@ const maxGridMetrics, maxGridPanels, maxGridSide = 2, 12, 40
 // grid is the arms on one task that a sweep's grid and toggles made.
 type grid struct {
 	chart.Task
-	base string
+	part summary.Part
+	// rivals are all the arms on the task, which set a failed run's score and the horizon.
+	rivals []*metric.Arm
+	base   string
 	// keys are the settings that differ between the arms, those with the most values first.
 	keys   []string
 	values map[string][]string
 }
 
-func grids(t chart.Task) (all []grid) {
+func grids(part summary.Part, t chart.Task) (all []grid) {
 	swept := t.Those(func(a *metric.Arm) bool { return a.Entry.Sweep != nil && a.Entry.Sweep.Varied == "" })
 	for _, group := range present.Grouped(swept.Arms, func(a *metric.Arm) string { return a.Entry.Sweep.Base }) {
-		g, cells := grid{Task: swept, base: group.Name, values: map[string][]string{}}, 1.0
+		g, cells := grid{Task: swept, part: part, rivals: t.Arms, base: group.Name, values: map[string][]string{}}, 1.0
 		g.Arms = group.Arms
 		for _, key := range slices.Sorted(maps.Keys(g.Arms[0].Entry.Sweep.Values)) {
 			if values := present.Names(g.Arms, func(a *metric.Arm) string { return a.Entry.Sweep.Values[key] }); len(values) > 1 {
@@ -54,7 +57,7 @@ func grids(t chart.Task) (all []grid) {
 func gridFigures(part summary.Part) (leading, others []*Figure) {
 	var first, last chart.Plan
 	for _, t := range part.Tasks() {
-		all := grids(t)
+		all := grids(part, t)
 		swept := 0
 		for _, g := range all {
 			swept += len(g.Arms)
@@ -63,7 +66,7 @@ func gridFigures(part summary.Part) (leading, others []*Figure) {
 			leads := 2*swept > len(t.Arms) && slices.ContainsFunc(g.keys, func(key string) bool { return !strings.HasPrefix(key, "env.") })
 			plan := map[bool]*chart.Plan{true: &first, false: &last}[leads]
 			for _, m := range g.metrics(part.Compared()) {
-				plan.Add(func() *chart.Sheet { return g.draw(m, present.Estimates(m, t.Arms), leads) })
+				plan.Add(func() *chart.Sheet { return g.draw(m, leads) })
 			}
 		}
 	}
@@ -83,8 +86,9 @@ func (g grid) metrics(among []*metric.Metric) (chosen []*metric.Metric) {
 			continue
 		}
 		distinct := map[float64]bool{}
-		for a, e := range present.Estimates(m, g.Arms) {
-			if e.Known() && a.Sample(m).Unusable == "" {
+		of, _, _ := g.estimates(m)
+		for _, a := range g.Arms {
+			if e := of[a]; e.Known() && a.Sample(m).Unusable == "" {
 				distinct[e.Value] = true
 			}
 		}
@@ -93,6 +97,24 @@ func (g grid) metrics(among []*metric.Metric) (chosen []*metric.Metric) {
 		}
 	}
 	return chosen
+}
+
+// estimates returns the cells' values, with their label and how they were made. A Wait has the mean that
+// the ranking beside the map has, where all arms reach its horizon, so that the two name the same best arm.
+func (g grid) estimates(m *metric.Metric) (of map[*metric.Arm]stats.Estimate, label, method string) {
+	label, method = describe(m, g.Arms)
+	horizon := math.Inf(1)
+	if m.Kind == metric.Wait && g.part.Report.Horizon != nil {
+		horizon = g.part.Report.Horizon(g.part.Study, m, g.rivals)
+	}
+	means := map[*metric.Arm]stats.Estimate{}
+	for _, a := range g.Arms {
+		if s := a.Sample(m); math.IsInf(horizon, 1) || s.Unusable != "" || s.Curve().Covered < horizon {
+			return present.Estimates(m, g.rivals), label, method
+		}
+		means[a] = a.Sample(m).Curve().RestrictedMean(horizon)
+	}
+	return means, "mean " + label, fmt.Sprintf("Means, in which a run that fails or does not get there in %.0f %s counts as %.0[1]f.", horizon, m.Unit)
 }
 
 // place returns the position of an arm's value of the nth key.
@@ -134,7 +156,8 @@ func (g grid) panels() []present.Group {
 }
 
 // draw makes a heat map of the first two keys, with a panel for each combination of the others.
-func (g grid) draw(m *metric.Metric, of map[*metric.Arm]stats.Estimate, leads bool) *chart.Sheet {
+func (g grid) draw(m *metric.Metric, leads bool) *chart.Sheet {
+	of, label, method := g.estimates(m)
 	columns := []table.Column{chart.Words("arm"), chart.Words("env"), chart.Numbers("n"), chart.Numbers("failed"), {Key: m.Name, Kind: table.Quantiles}}
 	for _, key := range g.keys {
 		columns = append(columns, chart.Words("set_"+key))
@@ -162,13 +185,17 @@ func (g grid) draw(m *metric.Metric, of map[*metric.Arm]stats.Estimate, leads bo
 	if of[best].N >= chart.MinBandRuns {
 		span.Include(of[best].Low, of[best].High)
 	}
-	label, method := describe(m, g.Arms)
 	scale := chart.NewScale(label, span.Low, span.High, m.Better == metric.Lower)
 	scale.Log, scale.Short = span.Low > 0 && span.High > 30*span.Low, true
-	f.Caption = fmt.Sprintf("%s The intervals are in the data (%s). The best value is outlined; as the best of %d, it is likely to be worse on fresh seeds.",
-		method, chart.Seeds(g.Arms), len(g.Arms))
+	f.Caption = fmt.Sprintf("%s The intervals are in the data (%s).", method, chart.Seeds(g.Arms))
+	verdict := ""
+	// A search has made its own choice, among the candidates that it kept.
+	if !g.part.Search {
+		f.Caption += fmt.Sprintf(" The best value is outlined; as the best of %d, it is likely to be worse on fresh seeds.", len(g.Arms))
+		verdict = fmt.Sprintf(", and the best is %s, at %s", best.Label, present.Cell(m, of[best]).Text)
+	}
 	if leads {
-		f.Sentence = fmt.Sprintf("%s, for each setting of %s. Bright is good, and the best is %s, at %s.", m.Title, strings.Join(g.keys, " × "), best.Label, present.Cell(m, of[best]).Text)
+		f.Sentence = fmt.Sprintf("%s, for each setting of %s. Bright is good%s.", m.Title, strings.Join(g.keys, " × "), verdict)
 	}
 	groups := g.panels()
 	if n := len(groups); n > maxGridPanels {
@@ -202,7 +229,7 @@ func (g grid) draw(m *metric.Metric, of map[*metric.Arm]stats.Estimate, leads bo
 			p.Cell(chart.Tie(a, scale.Colour(shade)), at)
 			e.Low, e.High = math.NaN(), math.NaN()
 			p.CellText(chart.Tie(a, scale.Contrast(shade)), at, present.Cell(m, e).Text)
-			bests[at] = loss(a) == loss(best)
+			bests[at] = !g.part.Search && loss(a) == loss(best)
 		}
 		p.Outline(bests, across, len(y.Names))
 	}

@@ -33,10 +33,10 @@ func gridOf(sizes ...int) (all []record.Series) {
 
 func TestAGridLeadsWithAHeatMap(t *testing.T) {
 	for want, sizes := range map[string][]int{
-		"10 11 12 13 14|2 4 8 16 32":    {5},
-		"10 11 12 13 14 15|k1":          {3, 2},
-		"k2=2|k2=4|>25 >25":             {4, 3, 2},
-		"k2=2 k3=2 k4=2 k5=2|k2=4 k3=2": {2, 2, 2, 2, 2, 2},
+		"mean episodes|11|12|13|14|2 4 8 16 32": {5},
+		"11|12|13|14|15|k1":                     {3, 2},
+		"k2=2|k2=4|>25 >25":                     {4, 3, 2},
+		"k2=2 k3=2 k4=2 k5=2|k2=4 k3=2":         {2, 2, 2, 2, 2, 2},
 	} {
 		figures := allOf(synthetic.Results(gridOf(sizes...)...))
 		f := figures[0]
@@ -49,6 +49,21 @@ func TestAGridLeadsWithAHeatMap(t *testing.T) {
 				t.Errorf("%v lacks %q in %q", sizes, part, said)
 			}
 		}
+	}
+}
+
+func TestAHeatMapNamesTheArmThatTheRankingPutsFirst(t *testing.T) {
+	// The first arm has the lowest median, but two of its five runs never succeed.
+	series := gridOf(3)
+	copy(series[0].Runs[3:], synthetic.Series("a", 5, 99, 25).Runs[3:])
+	results := synthetic.Results(series...)
+	results.Study.Horizon = 25
+	if sentence := allOf(results)[0].Sentence; !strings.Contains(sentence, "the best is a k0=4, at 11") {
+		t.Error(sentence)
+	}
+	results.Study.Search = true
+	if sentence := allOf(results)[0].Sentence; strings.Contains(sentence, "best") {
+		t.Errorf("a search has a second winner: %s", sentence)
 	}
 }
 

@@ -43,6 +43,8 @@ type Study struct {
 	Horizon int `json:"horizon,omitempty"`
 	// AmongPublished says that its arms are ranked among the published arms of the suite.
 	AmongPublished bool `json:"among_published,omitempty"`
+	// Search says that its arms are the candidates of tune, which were dropped after unequal numbers of seeds.
+	Search bool `json:"search,omitempty"`
 }
 
 // Series is the runs of one entry, sorted by seed.

@@ -41,7 +41,7 @@ type digest struct {
 }
 
 func newDigest(results *record.Results, study *summary.Study, tables []table.Table, figures []shownFigure) *digest {
-	d := &digest{Format: digestFormat, Study: results.Study, Findings: study.Findings(), Warnings: slices.Concat(results.Warnings, metric.GapNotes(study.Gaps)),
+	d := &digest{Format: digestFormat, Study: results.Study, Findings: study.Findings(), Warnings: slices.Concat(results.Warnings, study.Caveats()),
 		Figures: figures, Measurements: claims.Measure(study)}
 	var sizes []int
 	for _, a := range study.Arms {

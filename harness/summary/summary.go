@@ -146,12 +146,24 @@ func (s *Study) qualified(t table.Table, arms []*metric.Arm) table.Table {
 		arm := [2]string{row[0].Text, row[1].Text}
 		t.Rows[i] = append(slices.Insert(row, afterCommon, table.Text(changes[arm])), table.Text(changes[arm]), table.Int(missing[arm]))
 	}
-	t.Notes = slices.Concat(t.Notes, metric.RuleNotes(arms), metric.GapNotes(s.Gaps))
+	t.Notes = slices.Concat(t.Notes, metric.RuleNotes(arms), s.Caveats())
 	return t
 }
 
-// Findings returns the rankings that lead the study's page.
+// Caveats says why the arms cannot be taken at face value: runs are missing, or they come from a search.
+func (s *Study) Caveats() []string {
+	notes := metric.GapNotes(s.Gaps)
+	if s.Search {
+		notes = append(notes, `These are the runs of a search, so a candidate with few seeds may look better than the winner. best.toml has the choice, and the arms named "(test)" tried it on fresh seeds.`)
+	}
+	return notes
+}
+
+// Findings returns the rankings that lead the study's page. A search has none, since it has made its own choice.
 func (s *Study) Findings() (all []present.Finding) {
+	if s.Search {
+		return nil
+	}
 	for _, part := range s.Parts() {
 		if part.Report.Findings == nil {
 			all = append(all, present.MetricFindings(part.Compared(), part.Arms)...)

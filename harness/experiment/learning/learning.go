@@ -23,7 +23,7 @@ func init() {
 		Start:       func(s *experiment.Session) (experiment.Player, error) { return &player{Session: s}, nil },
 		Tables:      []experiment.Table{evaluationsFile},
 		Metrics:     metrics,
-		Report:      present.Report{Lead: lead, Tables: tables, Findings: findings, Figures: figures, Measures: measures},
+		Report:      present.Report{Lead: lead, Tables: tables, Findings: findings, Figures: figures, Horizon: taskHorizon, Measures: measures},
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/ctlbench/ctlbench/gym"
 	"github.com/ctlbench/ctlbench/harness/internal/experiment"
 	"github.com/ctlbench/ctlbench/harness/internal/metric"
+	"github.com/ctlbench/ctlbench/harness/internal/present"
 	"github.com/ctlbench/ctlbench/harness/record"
 )
 
@@ -156,4 +157,9 @@ func horizons(study record.Study, m *metric.Metric, arms []*metric.Arm) map[stri
 		}
 	}
 	return byTask
+}
+
+// taskHorizon is horizons for the arms of one task.
+func taskHorizon(study *present.Study, m *metric.Metric, arms []*metric.Arm) float64 {
+	return horizons(study.Study, m, arms)[arms[0].Env]
 }

@@ -179,7 +179,7 @@ func findings(study *present.Study) (all []present.Finding) {
 	}
 	task := present.MainTask(arms)
 	m := race(study, task.Arms)
-	horizon, means, never := horizons(study.Study, m, task.Arms)[task.Name], map[*metric.Arm]stats.Estimate{}, map[*metric.Arm]stats.Estimate{}
+	horizon, means, never := taskHorizon(study, m, task.Arms), map[*metric.Arm]stats.Estimate{}, map[*metric.Arm]stats.Estimate{}
 	for _, a := range task.Arms {
 		w := newWait(a.Sample(m), horizon)
 		means[a], never[a] = w.restrictedMean, w.never

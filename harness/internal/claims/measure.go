@@ -48,7 +48,7 @@ func (e *Estimate) UnmarshalText(text []byte) error {
 func Measure(study *summary.Study) (found []Measurement) {
 	l := paper()
 	for _, a := range study.Arms {
-		if a.Entry.External() || a.Entry.Weights != "" {
+		if study.Search || a.Entry.External() || a.Entry.Weights != "" {
 			continue
 		}
 		var taken []Measurement

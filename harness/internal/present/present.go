@@ -20,6 +20,8 @@ type Report struct {
 	Tables   func(*Study) []table.Table
 	Findings func(*Study) []Finding
 	Figures  func(*Study) []*chart.Figure
+	// Horizon, if not nil, returns the time at which the experiment's rankings cut a Wait to take its mean, for arms on one task. It is +Inf for none.
+	Horizon func(*Study, *metric.Metric, []*metric.Arm) float64
 	// Measures are the quantities that a claim can be about, by their names in claims.toml.
 	Measures map[string]Measure
 }

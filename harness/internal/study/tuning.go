@@ -63,7 +63,7 @@ func (s *Study) Tuning(flags *Flags) (*Tuning, error) {
 	if !slices.ContainsFunc(t.Searches, func(s *Search) bool { return len(s.Candidates) > 0 }) {
 		return nil, errors.New("there is nothing to search: give an [[arm]] a grid, a range, vary or toggle")
 	}
-	t.Study = plan.Study
+	t.Study, t.Study.Search = plan.Study, true
 	return t, nil
 }
 

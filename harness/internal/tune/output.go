@@ -86,6 +86,15 @@ func (s *search) budget() string {
 		len(s.field), runs, steps, s.seeds[:s.rounds[len(s.rounds)-1].seeds], len(s.seeds), len(s.field)*len(s.seeds)*len(s.Defaults.Jobs))
 }
 
+// tie says so if the metric did not single out the winner.
+func (s *search) tie() string {
+	finalists := s.field[:s.rounds[len(s.rounds)-1].candidates]
+	if len(finalists) < 2 || finalists[1].loss != finalists[0].loss {
+		return ""
+	}
+	return fmt.Sprintf("The best candidates tie in %s, so failed runs, the return and then their order decided. A larger budget or another --metric may tell them apart.", s.metric.Name)
+}
+
 // Tables returns, for each search, its first candidates and its test. With most = 0 it lists all candidates.
 func (t *Tuner) Tables(most int) (tables []table.Table) {
 	for _, s := range t.searches {
@@ -136,6 +145,9 @@ func (s *search) table(most int) table.Table {
 	}
 	if s.metric.Kind == metric.Wait {
 		t.Note("A run that never gets there counts as the longest that a run can be.")
+	}
+	if tie := s.tie(); tie != "" {
+		t.Note(tie)
 	}
 	t.Note("A candidate with fewer seeds was dropped sooner. These seeds chose the winner, so they flatter it.")
 	t.Note(s.budget())
