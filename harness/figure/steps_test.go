@@ -29,7 +29,7 @@ func bySteps(labels ...string) *record.Results {
 		}
 		results.Series = append(results.Series, s)
 		results.Requests = append(results.Requests, record.Request{Arm: label, Env: s.Env, Seeds: record.Seeds{0, 1, 2},
-			Budget: record.Budget{Episodes: record.MaxEpisodes, Steps: 1000}})
+			Episodes: record.MaxEpisodes, Steps: 1000})
 	}
 	return results
 }

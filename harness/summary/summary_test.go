@@ -34,7 +34,7 @@ func series(arm string, runs ...record.Run) record.Series {
 		runs[i].Seed = uint64(i)
 	}
 	spec := gym.Spec{StepLimit: 200, Success: gym.Survive(), SolveReturn: new(195.0)}
-	return record.Series{Entry: record.Entry{Arm: arm, Env: "CartPole-v0", Given: "reward, cost weights", Spec: spec}, Runs: runs}
+	return record.Series{Arm: arm, Env: "CartPole-v0", Given: "reward, cost weights", Spec: spec, Runs: runs}
 }
 
 // asked returns results in which each run was asked for with its own budget of episodes.
@@ -58,7 +58,7 @@ func asked(horizon int, all ...record.Series) *record.Results {
 func forSteps(steps int, all ...record.Series) *record.Results {
 	results := &record.Results{Series: all}
 	for _, s := range all {
-		results.Requests = append(results.Requests, record.Request{Arm: s.Arm, Env: s.Env, Seeds: s.Seeds(), Budget: record.Budget{Episodes: record.MaxEpisodes, Steps: steps}})
+		results.Requests = append(results.Requests, record.Request{Arm: s.Arm, Env: s.Env, Seeds: s.Seeds(), Episodes: record.MaxEpisodes, Steps: steps})
 	}
 	return results
 }

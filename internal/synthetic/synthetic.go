@@ -28,8 +28,8 @@ func Run(seed, first, budget int) record.Run {
 
 // Series returns an unaltered agent, whose seeds first succeed 2 episodes before first, then 1, and so on to 2 after it, in turn.
 func Series(agent string, seeds, first, budget int) record.Series {
-	s := record.Series{Entry: record.Entry{Arm: agent, Env: Task, Agent: record.Component{Name: agent}, Task: record.Component{Name: Task},
-		Spec: gym.Spec{ID: Task, StepLimit: 500, Success: gym.Survive(), SolveReturn: new(475.0)}}}
+	s := record.Series{Arm: agent, Env: Task, Agent: record.Component{Name: agent}, Task: record.Component{Name: Task},
+		Spec: gym.Spec{ID: Task, StepLimit: 500, Success: gym.Survive(), SolveReturn: new(475.0)}}
 	for seed := range seeds {
 		s.Runs = append(s.Runs, Run(seed, max(first+seed%5-2, 1), budget))
 	}

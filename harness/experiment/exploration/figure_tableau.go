@@ -74,7 +74,7 @@ func heatMaps(stages []*stage, byAction bool) []heatMap {
 				}
 			}
 		}
-		bar := &chart.Scale{Axis: chart.Axis{Label: name + " loss", Log: true, Tight: true, Short: true}}
+		bar := &chart.Scale{Label: name + " loss", Log: true, Tight: true, Short: true}
 		// A few cells with almost no loss, or one cycle with a vast one, would use up the scale.
 		if slices.Sort(values); values != nil {
 			bar.Include(values[len(values)/50], values[len(values)*9/10])

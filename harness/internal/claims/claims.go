@@ -79,9 +79,6 @@ func parse(text []byte) (*list, error) {
 	return &l, nil
 }
 
-// Source names the paper.
-func Source() string { return paper().Source }
-
 // How far a measurement may lie from a claimed figure.
 const (
 	countFactor = 1.5

@@ -30,7 +30,7 @@ func (c constant) Act(action, _ []float32) error { action[0] = float32(c); retur
 func (constant) Observe(agents.Transition) error { return nil }
 
 func playShort(action float64, rule gym.Success) (*record.Run, error) {
-	setup := &experiment.Setup{Entry: record.Entry{Spec: new(short).Spec()},
+	setup := &experiment.Setup{Spec: new(short).Spec(),
 		TaskFactory:  gym.Definition[struct{}]{New: func(struct{}) (gym.Env, error) { return &short{}, nil }}.Factory(),
 		AgentFactory: agents.Definition[struct{}]{New: func(gym.Spec, struct{}, uint64) (agents.Agent, error) { return constant(action), nil }}.Factory()}
 	setup.Spec.Success = rule

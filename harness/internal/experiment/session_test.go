@@ -72,7 +72,7 @@ func (l *listener) Observe(t agents.Transition) error {
 func start(t *testing.T, task counter, agent agents.Agent, transfer *record.Transfer) *experiment.Session {
 	t.Helper()
 	setup := &experiment.Setup{
-		Entry:       record.Entry{Spec: task.Spec(), Transfer: transfer},
+		Spec: task.Spec(), Transfer: transfer,
 		TaskFactory: gym.Definition[struct{}]{New: func(struct{}) (gym.Env, error) { return new(task), nil }}.Factory(),
 		AgentFactory: agents.Definition[struct{}]{
 			New: func(gym.Spec, struct{}, uint64) (agents.Agent, error) { return agent, nil }}.Factory(),

@@ -104,7 +104,7 @@ func TestMixedBudgetsUseTheHorizonThatTellsMost(t *testing.T) {
 	s := synthetic.Series("a", 100, 30, 105)
 	copy(s.Runs, synthetic.Series("a", 40, 30, 300).Runs)
 	request := func(seeds record.Seeds, episodes int) record.Request {
-		return record.Request{Arm: s.Arm, Env: s.Env, Seeds: seeds, Budget: record.Budget{Episodes: episodes}}
+		return record.Request{Arm: s.Arm, Env: s.Env, Seeds: seeds, Episodes: episodes}
 	}
 	a := experiment.Arms(&record.Results{Series: []record.Series{s}, Requests: []record.Request{request(s.Seeds(), 105), request(s.Seeds()[:40], 300)}})[0]
 	for name, want := range map[string][2]int{"first_success": {105, 100}, "solved": {200, 40}} {

@@ -54,7 +54,7 @@ func readEvaluations(path string) (*evaluations, error) {
 		if math.IsNaN(value) || math.IsInf(value, 0) || !isCount(lengths[i], math.MaxInt32) {
 			return nil, fmt.Errorf("%s: evaluation %d has a return of %v in %v steps", path, i/e.schedule.Episodes+1, value, lengths[i])
 		}
-		e.rows = append(e.rows, row{Episode: record.Episode{Return: value, Steps: int32(lengths[i]), Judged: e.judged && successes[i] != 0}})
+		e.rows = append(e.rows, row{Return: value, Steps: int32(lengths[i]), Judged: e.judged && successes[i] != 0})
 	}
 	return e, nil
 }
@@ -123,7 +123,7 @@ func addEvaluations(runs []*part, all []*evaluations, env string) ([]*part, erro
 			if env == "" {
 				return nil, fmt.Errorf("%s: the task is not named: give it with --env", e.path)
 			}
-			p := &part{key: key{env: env}, layout: layout{counter: lengthColumn}, path: e.path, evaluations: e}
+			p := &part{env: env, counter: lengthColumn, path: e.path, evaluations: e}
 			p.has[successColumn], runs = e.judged, append(runs, p)
 		}
 		return runs, nil

@@ -32,7 +32,7 @@ func (o *Options) task(p *part) (*task, error) {
 	if err := record.CheckLabel(p.env); err != nil {
 		return nil, fmt.Errorf("%s: %w", p.path, err)
 	}
-	t := &task{Spec: gym.Spec{ID: p.env}, component: record.Component{Name: p.env}, limitStated: o.StepLimit > 0 || p.entry != nil}
+	t := &task{ID: p.env, component: record.Component{Name: p.env}, limitStated: o.StepLimit > 0 || p.entry != nil}
 	factory, unknown := gym.Registered(p.env)
 	switch {
 	case p.entry != nil && (o.StepLimit == 0 || o.StepLimit == p.entry.Spec.StepLimit):

@@ -19,7 +19,7 @@ func (printer) Planned(reused, toRun int)           { fmt.Println(reused, "reuse
 func (printer) Finished(*record.Entry, *record.Run) {}
 
 func runStudy(dir, seeds string) (*record.Results, error) {
-	s := study.Study{Shared: study.Shared{Seeds: seeds, Episodes: new(5)}, Arms: []study.Arm{{Agent: "lqr"}}}
+	s := study.Study{Seeds: seeds, Episodes: new(5), Arms: []study.Arm{{Agent: "lqr"}}}
 	plan, err := s.Resolve(&study.Flags{})
 	if err != nil {
 		return nil, err

@@ -15,7 +15,7 @@ import (
 
 // series returns runs of one episode, whose length is the seed plus extra.
 func series(arm string, extra int32, seeds ...uint64) record.Series {
-	s := record.Series{Entry: record.Entry{Arm: arm, Env: "task", Spec: gym.Spec{Success: gym.Survive()}}}
+	s := record.Series{Arm: arm, Env: "task", Spec: gym.Spec{Success: gym.Survive()}}
 	for _, seed := range seeds {
 		steps := int32(seed) + extra
 		s.Runs = append(s.Runs, record.Run{Seed: seed, Status: record.Complete, Budget: 1,

@@ -26,7 +26,7 @@ func (s *Study) suitedTo(names, envs []string) (*Study, error) {
 			if err != nil {
 				return nil, fmt.Errorf("the study of %s: %w", name, err)
 			}
-			return &Study{Shared: Shared{Envs: home.Envs}, protocols: home.protocols}, nil
+			return &Study{Envs: home.Envs, protocols: home.protocols}, nil
 		}
 	}
 	return s, nil
