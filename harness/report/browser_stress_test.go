@@ -37,6 +37,17 @@ func browse(t *testing.T, dir string, width, height, headlines int) {
 	}
 }
 
+// suiteOf returns a suite of so many arms on two tasks.
+func suiteOf(arms int) *record.Results {
+	var all []record.Series
+	for i := range 2 * arms {
+		s := synthetic.Series(fmt.Sprint("agent:preset-", i/2), 3, 3+i/2, 20)
+		s.Env, s.Experiment, s.Protocol = fmt.Sprint("Task-v", i%2), "suite", []byte(`{"return_after":1000}`)
+		all = append(all, s)
+	}
+	return synthetic.Results(all...)
+}
+
 func TestPageInABrowser(t *testing.T) {
 	if _, err := exec.LookPath("chromium"); err != nil {
 		t.Skip("chromium is not installed")
@@ -47,11 +58,12 @@ func TestPageInABrowser(t *testing.T) {
 	curves := synthetic.Results(synthetic.Series("ace", 6, 30, 125), synthetic.Series("dqn", 6, 30, 125), synthetic.Series("late", 6, 100, 125), synthetic.Series("never", 6, 900, 125), hostile)
 	for _, link := range []bool{false, true} {
 		root := t.TempDir()
-		dirs := []string{filepath.Join(root, "curves #1"), filepath.Join(root, "moving")}
+		dirs := []string{filepath.Join(root, "curves #1"), filepath.Join(root, "moving"), filepath.Join(root, "suite")}
 		must(t, Study(dirs[0], curves, Options{Link: link}))
 		must(t, Study(dirs[1], synthetic.Results(follower("a"), follower("b")), Options{Link: link}))
+		must(t, Study(dirs[2], suiteOf(14), Options{Link: link}))
 		must(t, combine(root, dirs, link))
-		browse(t, root, 1366, 768, 2)
+		browse(t, root, 1366, 768, 3)
 		browse(t, root, 390, 844, 1)
 		alone := t.TempDir()
 		must(t, Study(alone, curves, Options{Link: link}))

@@ -215,7 +215,7 @@ func (p *player) setCost(policy agents.Agent, g goal) (err error) {
 			return nil
 		}
 	}
-	return experiment.Lacks(err, "%s cannot take a cost: its frozen policy needs SetCost (agents.CostFollower), or set_cost in Python", p.AgentFactory.Name)
+	return experiment.Lacks(err, "%s cannot take a cost: its frozen policy needs SetCost (agents.CostFollower), or set_cost in Python, with a ctlbench.py from this release", p.AgentFactory.Name)
 }
 
 // episode plays at most so many steps.

@@ -148,7 +148,7 @@ func tables(study *present.Study) []table.Table {
 	all := results(study.Arms)
 	overview := present.NewTable("goal-scores", "A change of goal: mean score over the goals (95% intervals over seeds)",
 		table.Column{Key: "goals", Title: "goals", Kind: table.Numbers}, table.Column{Key: goalScore.Name, Title: "score", Kind: table.Estimates},
-		table.Column{Key: "lowest_score", Title: "lowest", Kind: table.Numbers}, table.Column{Key: "lowest_goal", Title: "at"},
+		table.Column{Key: "lowest_score", Title: "lowest score", Kind: table.Numbers}, table.Column{Key: "lowest_goal", Title: "at goal"},
 		table.Column{Key: "unchanged_score", Title: "unchanged", Kind: table.Estimates}, table.Column{Key: "given", Title: "given"})
 	overview.Note(scaleNote)
 	for _, t := range totals(all) {

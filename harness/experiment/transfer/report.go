@@ -47,7 +47,7 @@ func lead(study *present.Study) table.Table {
 		return cmp.Or(cmp.Compare(present.Setting(a), present.Setting(b)), cmp.Compare(meanHolds[b].Value, meanHolds[a].Value), cmp.Compare(errors[a].Value, errors[b].Value))
 	})
 	t := tables(&ranked)[0]
-	t.Notes = slices.Insert(t.Notes, 0, "The hold is how long a trial lasts before the task ends. A cell is one amplitude and period of the target's motion.")
+	t.Notes = slices.Insert(t.Notes, 0, "The hold is how long a trial lasts before the task ends. A cell is one amplitude and period of the target's motion, and is held if its trials last a period.")
 	return t
 }
 

@@ -25,7 +25,8 @@ onload = async () => {
     all("details").forEach(details => details.open = true);
     check(page.documentElement.scrollWidth <= frame.width, "the page scrolls sideways");
 
-    const study = page.querySelector("#study-0"), table = page.querySelector("#table-0-0 table");
+    const ace = all("label").find(label => label.textContent.trim() === "ace"), study = ace.closest("section");
+    const table = study.querySelector("[id^=table] table");
     const top = element => element.getBoundingClientRect().top;
     check(all("figure", study).every(figure => top(figure) < top(table)), "a table comes before a figure");
 
@@ -36,8 +37,8 @@ onload = async () => {
       check(medians() === want, `sorted as ${medians()}`);
     }
 
-    const figure = all("[data-study='0'] figure").find(figure => figure.querySelector("img").alt.startsWith("First success"));
-    const green = [0, 0x9e, 0x73], orange = [0xe6, 0x9f, 0], ace = all("label", study).find(label => label.textContent.trim() === "ace");
+    const figure = all(`[data-study="${study.dataset.study}"] figure`).find(figure => figure.querySelector("img").alt.startsWith("First success"));
+    const green = [0, 0x9e, 0x73], orange = [0xe6, 0x9f, 0];
     const drawn = async () => [await pixels(figure, green) > 200, await pixels(figure, orange) > 200].join();
     check(await drawn() === "true,true", "one of two equal curves cannot be seen");
     ace.click();
