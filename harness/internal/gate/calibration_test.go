@@ -103,6 +103,7 @@ func TestCalibration(t *testing.T) {
 	fitter := read(t, published+"control", "e2c:compact", "Planar-v0")
 	sizes := [][2]int{{2, 2}, {2, 245}, {245, 2}, {3, 245}, {5, 5}, {5, 245}, {245, 5}, {10, 10}, {30, 30}, {100, 100}, {245, 245}}
 	tested := map[string]bool{}
+	planner, racer := read(t, published+"goals", "generative", "CartPole-v1"), read(t, published+"suite", "random:search", "CartPole-v1")
 	for _, c := range []struct {
 		name string
 		a, b *metric.Arm
@@ -110,6 +111,7 @@ func TestCalibration(t *testing.T) {
 		{"300 episodes", long, long}, {"30 episodes", short, short}, {"2,000 steps", fewSteps, fewSteps}, {"ties", tied, tied},
 		{"30 episodes against 300", short, long}, {"50,000 steps against 300 episodes", manySteps, long}, {"2,000 steps against 50,000", fewSteps, manySteps},
 		{"transfer", follower, follower}, {"exploration", explorer, explorer}, {"control", fitter, fitter},
+		{"goals", planner, planner}, {"suite", racer, racer},
 	} {
 		total, worst := map[string]int{}, map[string]int{}
 		for _, size := range sizes {

@@ -28,9 +28,17 @@ func examples(seeds int) map[string]*metric.Arm {
 	learner.Evaluate = &record.Evaluate{Every: 125, Episodes: 1}
 	for i := range learner.Runs {
 		learner.Runs[i].Evaluations = []record.Evaluation{{After: 125, Episodes: record.Episodes{{Return: 400}}}}
+		learner.Runs[i].Rows = map[string][][]float64{"goals": {{0, 1, 100, 2, 8, 10, 1}}} // goal, trial, steps and the four costs
+	}
+	under := func(name, protocol string) *metric.Arm {
+		s := learner
+		s.Experiment, s.Protocol = name, []byte(protocol)
+		return measured(s)
 	}
 	return map[string]*metric.Arm{
 		"learning":    measured(learner),
+		"suite":       under("suite", `{"return_after":1000}`),
+		"goals":       under("goals", `{"after":125,"goals":[{"name":"near","cost":"x^2"}],"oracle":{"name":"oracle"}}`),
 		"transfer":    measured(synthetic.WithTransfer(learner, func(float64) (int, float64) { return 4000, 0.2 })),
 		"control":     measured(synthetic.Control("a", "task", seeds, 0.7, 1)),
 		"exploration": measured(synthetic.Exploration("a", "task", seeds, 10000, 0.6)),
