@@ -166,3 +166,41 @@ func TestTheGoalsTableIsThatOfResults(t *testing.T) {
 		}
 	}
 }
+
+func TestTheControlTablesAreThoseOfResults(t *testing.T) {
+	// Each column is a goal, and the task's changes.
+	columns := map[int][][2]string{
+		4: {{"planar", ""}, {"planar", "noise=1"}, {"balance", ""}, {"swing-up", ""}},
+		2: {{"cart-pole", ""}, {"three-link", ""}},
+	}
+	lines := found(t, "results.md", "(?m)^\\| `((?:e2c|oracle|random)[a-z:]*` \\| [a-z ]+ \\| \\d+ \\| .*)\\|$")
+	if len(lines) == 0 {
+		t.Fatal("results.md has no table of control")
+	}
+	for _, line := range lines {
+		cells := strings.Split(line, "|")
+		agent, scores, study := strings.Trim(cells[0], "` "), cells[3:], "control"
+		if agent == "e2c:paper" {
+			study = "e2c-paper"
+		} else if strings.Contains(agent, ":") && len(scores) == 4 {
+			study = "e2c-presets"
+		}
+		for i, column := range columns[len(scores)] {
+			if strings.TrimSpace(scores[i]) == "" {
+				continue
+			}
+			arm := agent
+			if column[1] != "" {
+				arm += " env." + column[1]
+			}
+			r := published(t, study, "table=control", "arm="+arm, "goal="+column[0], "given="+strings.TrimSpace(cells[1]), "n="+strings.TrimSpace(cells[2]))
+			agreeInPercent(t, scores[i], r)
+		}
+	}
+}
+
+// agreeInPercent wants a share of steps in the goal, whose interval has no percent signs.
+func agreeInPercent(t *testing.T, cell string, r row) {
+	t.Helper()
+	agree(t, strings.NewReplacer(",", "%,", "]", "%]").Replace(cell), estimate(r, "in_goal", cell)...)
+}

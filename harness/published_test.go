@@ -113,7 +113,8 @@ func TestTheBinaryCarriesTheFullSuite(t *testing.T) {
 // TestPublishedImageRunsRepeat takes arms whose runs last seconds. make stress takes them all.
 func TestPublishedImageRunsRepeat(t *testing.T) {
 	for study, pattern := range map[string]string{
-		"control":              `(e2c|e2c:fast|oracle|random) on .*`,
+		"control":              `e2c on .*|(oracle|random) on (Planar|PixelPendulum|Obstacles)-v0`,
+		"e2c-presets":          `e2c:fast on .*`,
 		"ablation":             `base on Planar-v0`,
 		"exploration":          `.* on Line-v0|(explore|explore:adversarial) on Corridor-v0`,
 		"exploration-variants": `carried over on .*`,

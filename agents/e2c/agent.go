@@ -3,8 +3,8 @@
 //
 // The agent learns a latent space with dynamics from images and actions, and acts by model-predictive
 // control: iLQR in that space, toward an encoded goal image. [Model] and [Memory] serve programs
-// that train a model online. docs/methods/e2c.md describes the presets and switches, and
-// e2c-fast.md the default preset, whose model is in internal/slow.
+// that train a model online. docs/methods/e2c.md describes the presets and switches.
+// The model of plain e2c and of e2c:fast is in internal/slow.
 package e2c
 
 import (

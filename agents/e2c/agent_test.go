@@ -119,6 +119,7 @@ func TestRestoreRefusesDamage(t *testing.T) {
 func TestContract(t *testing.T) {
 	for _, c := range []struct{ agent, task, changes string }{
 		{"e2c:compact", "Planar-v0", tiny + "horizon=2 candidates=2 iterations=1"}, {"e2c:line", "Line-v0", "train_steps=12"},
+		{"e2c:fast", "Planar-v0", "train_steps=12 knots=4"}, {"e2c:fast", "PixelPendulum-v0", "train_steps=12 knots=4 horizon=3"},
 		{"e2c", "Planar-v0", "train_steps=12 knots=4"}, {"e2c", "PixelPendulum-v0", "train_steps=12 knots=4 horizon=3"},
 	} {
 		task, err := gym.Open(c.task)
@@ -154,7 +155,8 @@ func TestWeightsAreRefusedUnderAnotherMeaning(t *testing.T) {
 		{"e2c:compact", tiny, tiny + "differences=true", "trained with differences=false"},
 		{"e2c:compact", tiny, tiny + "centre=false", "trained with centre=true"},
 		{"e2c:compact", tiny + "refine=1", tiny + "refine=2", "trained with refine=1"},
-		{"e2c", "train_steps=1", "attention=false", "trained with attention=true"},
+		{"e2c:fast", "train_steps=1", "attention=false", "trained with attention=true"},
+		{"e2c", "train_steps=1", "knots=5", "trained with knots=17"},
 	} {
 		original := newLearner(t, c.agent, spec, c.trained, testSeed)
 		fit(t, original, data)

@@ -14,20 +14,26 @@ func TestPinnedFastRuns(t *testing.T) {
 		"Planar-v0": "699fd63a07cbca7d", "PixelPendulum-v0": "07df3d678506ec93", "NoisyCorridor-v0": "273f7fdb3b7ad5c8",
 	} {
 		env := makeTask(t, task)
-		a := newLearner(t, "e2c", env.Spec(), "train_steps=20", testSeed)
+		a := newLearner(t, "e2c:fast", env.Spec(), "train_steps=20", testSeed)
 		if got := finish(t, a, env.Spec(), sample(t, env, 60, 3)); got != want {
-			t.Errorf("e2c on %s has the hash %s, want %s", task, got, want)
+			t.Errorf("e2c:fast on %s has the hash %s, want %s", task, got, want)
 		}
 	}
 }
 
-// fastScores fits e2c to single transitions, and returns the percentage of steps in the goal for each challenge.
-func fastScores(t *testing.T, task, changes string, seed uint64, transitions, trials int) (scores []float64) {
+// fastScores fits e2c:fast to single transitions, and scores it.
+func fastScores(t *testing.T, task, changes string, seed uint64, transitions, trials int) []float64 {
 	env := makeTask(t, task)
 	env.Seed(seed)
-	spec, challenger := env.Spec(), env.(gym.Challenger)
-	a := newLearner(t, "e2c", spec, changes, seed)
+	a := newLearner(t, "e2c:fast", env.Spec(), changes, seed)
 	fit(t, a, sample(t, env, transitions, 1))
+	return score(t, a, env, trials)
+}
+
+// score returns the percentage of steps in the goal for each challenge.
+func score(t *testing.T, a learner, env gym.Env, trials int) (scores []float64) {
+	spec := env.Spec()
+	challenger, _ := gym.As[gym.Challenger](env)
 	obs, goal, action := make([]float32, spec.Observation.Size()), make([]float32, spec.Observation.Size()), make([]float32, spec.Action.Size())
 	for challenge := range challenger.Challenges() {
 		challenger.Choose(challenge)
@@ -62,7 +68,7 @@ func TestFastLearnsToControl(t *testing.T) {
 
 func TestFastIgnoresTheNoisyScreen(t *testing.T) {
 	env := makeTask(t, "NoisyCorridor-v0")
-	a := newLearner(t, "e2c", env.Spec(), "train_steps=1 landmarks=1", testSeed)
+	a := newLearner(t, "e2c:fast", env.Spec(), "train_steps=1 landmarks=1", testSeed)
 	fit(t, a, sample(t, env, 3000, 1))
 	weights, err := a.Weights()
 	check(t, err)
@@ -85,11 +91,11 @@ func TestFastSaysWhyItCannotLearn(t *testing.T) {
 	for want, data := range map[string][]agents.Trajectory{
 		"hold no step": nil, "no motion to learn": {still}, "need 2 observations": {{Obs: still.Obs[:1], Actions: still.Actions}},
 	} {
-		if _, err := newLearner(t, "e2c", spec, "", testSeed).Fit(data); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := newLearner(t, "e2c:fast", spec, "", testSeed).Fit(data); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Fit gives the error %v, want %q", err, want)
 		}
 	}
-	if _, err := newLearner(t, "e2c", spec, "", testSeed).Freeze(0); err == nil {
+	if _, err := newLearner(t, "e2c:fast", spec, "", testSeed).Freeze(0); err == nil {
 		t.Error("an untrained model has a policy")
 	}
 }

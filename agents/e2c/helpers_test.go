@@ -75,7 +75,8 @@ func makeTask(t testing.TB, id string) gym.Env {
 // sample draws a dataset as a control study does.
 func sample(t testing.TB, env gym.Env, trajectories, steps int) []agents.Trajectory {
 	t.Helper()
-	spec, sampler := env.Spec(), env.(gym.Sampler)
+	spec := env.Spec()
+	sampler, _ := gym.As[gym.Sampler](env)
 	data := make([]agents.Trajectory, trajectories)
 	for i := range data {
 		d := &data[i]

@@ -10,7 +10,7 @@ import (
 
 func TestReplacement(t *testing.T) {
 	for _, replacement := range []bool{true, false} {
-		r, random := replay{ReplaySettings: ReplaySettings{Replacement: replacement}}, exact.NewRand(testSeed)
+		r, random := replay{Replacement: replacement}, exact.NewRand(testSeed)
 		var drawn []int
 		for range 30 {
 			drawn = append(drawn, r.draw(4, 30, 1, random)...)
@@ -26,7 +26,7 @@ func TestReplacement(t *testing.T) {
 
 func TestPrioritiesFollowLosses(t *testing.T) {
 	losses := []float64{1, 4, 9, 16, 100}
-	r := replay{ReplaySettings: ReplaySettings{Replacement: true, Prioritised: true, PriorityPower: 0.5, PriorityCorrection: 1}}
+	r := replay{Replacement: true, Prioritised: true, PriorityPower: 0.5, PriorityCorrection: 1}
 	random := exact.NewRand(testSeed)
 	const rounds, count = 100, 200
 	var shares, weighted [5]float64

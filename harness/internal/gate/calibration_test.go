@@ -100,7 +100,7 @@ func TestCalibration(t *testing.T) {
 	tied := played(t, "lqr", studies.Flags{Episodes: new(5)})
 	follower := read(t, published+"transfer", "generative:compact", "CartPole-v1")
 	explorer := read(t, published+"exploration-variants", "explore:uniform", "Corridor-v0")
-	fitter := read(t, published+"control", "e2c:compact", "Planar-v0")
+	fitter := read(t, published+"e2c-presets", "e2c:compact", "Planar-v0")
 	sizes := [][2]int{{2, 2}, {2, 245}, {245, 2}, {3, 245}, {5, 5}, {5, 245}, {245, 5}, {10, 10}, {30, 30}, {100, 100}, {245, 245}}
 	tested := map[string]bool{}
 	planner, racer := read(t, published+"goals", "generative", "CartPole-v1"), read(t, published+"suite", "random:search", "CartPole-v1")

@@ -17,13 +17,7 @@ type decoder struct {
 }
 
 // newDecoder places each landmark at the frame that is farthest from those before it.
-func newDecoder(tracks []track, pixels, landmarks int) decoder {
-	var frames []nn.Sparse
-	var positions exact.Matrix
-	for _, t := range tracks {
-		last := len(t.frames)
-		frames, positions = append(frames, t.frames[last-2:]...), append(positions, t.positions[last-2:]...)
-	}
+func newDecoder(frames []nn.Sparse, positions exact.Matrix, pixels, landmarks int) decoder {
 	d, placed := decoder{landmarks: table{columns: len(positions[0])}}, 0
 	owners, gaps := make([]int, len(frames)), slices.Repeat([]float64{math.Inf(1)}, len(frames))
 	for farthest := 0; placed < landmarks && gaps[farthest] > tiny; placed++ {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ctlbench/ctlbench/agents"
 	"github.com/ctlbench/ctlbench/agents/internal/background"
+	"github.com/ctlbench/ctlbench/agents/internal/vision"
 	"github.com/ctlbench/ctlbench/agents/nn"
 	"github.com/ctlbench/ctlbench/internal/vector"
 )
@@ -117,6 +118,14 @@ func (c *camera) clips(steps []step) []clip {
 			clips[i].frames = append(clips[i].frames, c.changes(nn.Sparse{}, c.frame(s.obs, age)))
 		}
 		clips[i].frames = append(clips[i].frames, c.changes(nn.Sparse{}, c.frame(s.next, 0)))
+	}
+	return clips
+}
+
+func (c *camera) recordedClips(recording vision.Recording) (clips []clip) {
+	for _, source := range recording {
+		s := source()
+		clips = append(clips, c.clips([]step{{s.Obs, s.Action, s.Next}})...)
 	}
 	return clips
 }

@@ -77,10 +77,10 @@ func (c *cost) avoid(state []float32) {
 // It is an agents.GoalFollower and an agents.Planner.
 type policy struct {
 	*ilqr.Planner
-	model        *Model
-	stateEncoder *stateEncoder
-	dynamics     *dynamics
-	cost         cost
+	model    *Model
+	observer observer
+	dynamics *dynamics
+	cost     cost
 
 	state, last, expected []float32
 	hasGoal, acted        bool
@@ -93,7 +93,7 @@ func (m *Model) Freeze(seed uint64) (agents.Agent, error) {
 	}
 	n, actions, search := len(m.base), m.spec.Action, m.settings.search()
 	p := &policy{
-		model: m, stateEncoder: m.newStateEncoder(), dynamics: m.newDynamics(actions), cost: cost{goal: make([]float32, n)},
+		model: m, observer: m.newObserver(), dynamics: m.newDynamics(actions), cost: cost{goal: make([]float32, n)},
 		state: make([]float32, n), last: make([]float32, n), expected: make([]float32, n),
 	}
 	// The scale of the actions is the task's, so the effort and the regularizer follow it.
@@ -111,21 +111,24 @@ func (p *policy) SetGoal(goal []float32) error {
 	if space := &p.model.spec.Observation; len(goal) != space.Size() {
 		return fmt.Errorf("the goal has %d values, and an observation %d", len(goal), space.Size())
 	}
-	p.stateEncoder.encode(p.cost.goal, goal)
+	p.observer.encode(p.cost.goal, goal)
 	p.cost.barriers, p.hasGoal = nil, true
 	return nil
 }
 
 func (p *policy) Act(action, obs []float32) error {
 	p.state, p.last = p.last, p.state
-	switch seen := p.stateEncoder.encode(p.state, obs); {
-	case !p.hasGoal:
+	switch {
+	case !p.acted:
+		p.observer.encode(p.state, obs)
+	case !p.observer.follow(p.state, obs, p.expected): // something hides the agent, so the prediction stands in for it
+		copy(p.state, p.expected)
+	case p.stuck():
+		p.cost.avoid(p.expected)
+	}
+	if !p.hasGoal {
 		p.hasGoal = true
 		copy(p.cost.goal, p.state)
-	case p.acted && !seen: // the scenery hides the agent, so the prediction stands in for it
-		copy(p.state, p.expected)
-	case p.acted && p.stuck():
-		p.cost.avoid(p.expected)
 	}
 	p.Planner.Act(action, p.state)
 	p.dynamics.Step(p.expected, p.state, action)
@@ -135,7 +138,7 @@ func (p *policy) Act(action, obs []float32) error {
 
 // stuck is never true of a state with a velocity, since a pendulum also stands still at the end of each swing.
 func (p *policy) stuck() bool {
-	return p.model.settings.Detours && p.stateEncoder.order() == 1 &&
+	return p.model.settings.Detours && p.model.order() == 1 &&
 		vector.SquaredDistance(p.state, p.last) < minMove*minMove && vector.SquaredDistance(p.state, p.cost.goal) > 1
 }
 

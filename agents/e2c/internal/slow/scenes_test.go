@@ -85,7 +85,7 @@ func (s *scene) stacked(transitions int) (gym.Spec, []agents.Trajectory) {
 
 func testSettings() Settings {
 	return Settings{
-		Features: 4, Knots: 5, Landmarks: 400, Smoothness: 1, Attention: true, Hidden: []int{16},
+		Features: 4, Knots: 5, Landmarks: 400, Smoothness: 1, Hidden: []int{16},
 		Updates: 300, Batch: 32, LearningRate: 0.01, WeightDecay: 3e-4, Horizon: 5, Effort: 0.003, Candidates: 6, Iterations: 4, Detours: true,
 	}
 }
@@ -99,7 +99,18 @@ func check(t *testing.T, err error) {
 
 func fitted(t *testing.T, spec gym.Spec, s Settings, data []agents.Trajectory) *Model {
 	t.Helper()
-	m := New(spec, s, testSeed)
+	return fit(t, NewStill(spec, s, true, testSeed), data)
+}
+
+// fit gives the data to a model of either kind.
+func fit(t *testing.T, m *Model, data []agents.Trajectory) *Model {
+	t.Helper()
+	if !m.still {
+		for _, trajectory := range data {
+			m.Collect(trajectory)
+		}
+		data = nil
+	}
 	done, err := m.Fit(data)
 	if check(t, err); !done {
 		t.Fatal("a small model is not done after one call of Fit")
@@ -123,8 +134,12 @@ func (s *scene) steer(t *testing.T, m *Model, p, goal place, blocked func(place)
 }
 
 func TestLearnsOtherScenes(t *testing.T) {
-	for _, s := range scenes {
-		m := fitted(t, s.spec(), testSettings(), s.sample(800))
+	for i, s := range slices.Concat(scenes, scenes) {
+		m := New(s.spec(), testSettings(), testSeed)
+		if m.still, m.attends = i < len(scenes), true; m.still {
+			s.name += ", on a still background,"
+		}
+		fit(t, m, s.sample(800))
 		if got := len(m.Encode(s.draw(place{}))); got != s.features {
 			t.Errorf("%s has %d features, want %d", s.name, got, s.features)
 		}

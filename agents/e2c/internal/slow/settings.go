@@ -8,12 +8,11 @@ import (
 	"github.com/ctlbench/ctlbench/gym"
 )
 
-// Settings are the keys of e2c:fast.
+// Settings are the keys of e2c, and most of those of e2c:fast.
 type Settings struct {
 	Features   int     `key:"latent" doc:"most slow features that make up a position" min:"1" max:"64"`
 	Knots      int     `doc:"side of the grid on which the pixels' embeddings are learned" min:"2" max:"32"`
 	Smoothness float64 `doc:"cost of curvature in those embeddings; a large one makes the position a plain centroid" min:"0" max:"1e6"`
-	Attention  bool    `doc:"learn which pixels to ignore"`
 	Landmarks  int     `doc:"most stored images that the decoder blends" min:"1" max:"20000"`
 
 	Hidden       []int   `key:"transition" doc:"widths of the transition net's hidden layers" min:"1" max:"4096"`

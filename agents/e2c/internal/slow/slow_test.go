@@ -65,19 +65,29 @@ func TestCostGradient(t *testing.T) {
 }
 
 func TestTransitionGradient(t *testing.T) {
+	checkTransitionGradient(t, false, func(square float64) float64 { return square / 2 })
+	const scale = 2 * errorScale * errorScale
+	checkTransitionGradient(t, true, func(square float64) float64 { return scale / 2 * math.Log1p(square/scale) })
+}
+
+func checkTransitionGradient(t *testing.T, robust bool, loss func(squaredError float64) float64) {
 	model, random := newTransition(1, 2, 1, []int{8}), exact.NewRand(testSeed)
 	model.net.InitTorch(random)
 	all := trainingSet{[]float32{0.3, -1, 0.5, 1, 0.2, -0.7}, []float32{1, -2, 0.5, 0}}
 	batch, tape := trainingSet{make([]float32, 9), make([]float32, 6)}, model.net.NewTape()
-	model.learn(tape, batch, all, 0.1, random)
+	model.learn(tape, batch, all, 0.1, robust, random)
 	weights := model.net.Weights("")
 	for name, gradient := range model.net.Gradients("") {
 		for i, got := range gradient.Data {
 			want := slope(&weights[name].Data[i], 1e-3, func() float64 {
 				check(t, model.net.SetWeights("", weights))
-				return vector.SquaredDistance(tape.Forward(batch.inputs), batch.targets) / 6
+				outputs, mean := tape.Forward(batch.inputs), 0.0
+				for row := range 3 {
+					mean += loss(vector.SquaredDistance(outputs[2*row:][:2], batch.targets[2*row:])) / 3
+				}
+				return mean
 			})
-			if math.Abs(float64(got)-want) > 1e-3 {
+			if math.Abs(float64(got)-want) > 2e-4 {
 				t.Errorf("%s[%d] has the gradient %v, want %v", name, i, got, want)
 			}
 		}
@@ -152,7 +162,7 @@ func TestLongTrainingResumes(t *testing.T) {
 	spec, data := scenes[0].stacked(100)
 	s := testSettings()
 	s.Hidden, s.Batch, s.Updates = []int{2}, 1, int(productsPerFit)/33_000+50
-	first, second := New(spec, s, testSeed), New(spec, s, testSeed+1)
+	first, second := NewStill(spec, s, true, testSeed), NewStill(spec, s, true, testSeed+1)
 	snapshot := func(m *Model) []byte {
 		saved, err := m.Snapshot()
 		check(t, err)

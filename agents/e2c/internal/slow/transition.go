@@ -9,6 +9,9 @@ import (
 	"github.com/ctlbench/ctlbench/internal/vector"
 )
 
+// errorScale is the error, in a transition's units, at which the robust loss gives a step half its weight.
+const errorScale = 0.2
+
 // transition predicts the next state: a linear map of the state and action, plus a net's
 // correction. A state is a position and, from stacked frames, a velocity; one correction moves both.
 type transition struct {
@@ -111,9 +114,10 @@ func (t *transition) newTrainingSet(tracks []track) (l trainingSet) {
 	return l
 }
 
-// learn adds the gradient of half the mean squared error of a random batch, which it draws into batch.
+// learn adds the gradient of half the mean squared error of a random batch, which it draws into batch. The robust loss is Cauchy's,
+// with which the net follows the usual outcome of a step and not its mean with the mistaken sightings and the jumps.
 // Jitter on the positions keeps the net from mistaking their rounding to pixels for motion.
-func (t *transition) learn(tape *nn.Tape, batch, all trainingSet, jitter float64, random *exact.Rand) {
+func (t *transition) learn(tape *nn.Tape, batch, all trainingSet, jitter float64, robust bool, random *exact.Rand) {
 	in, out := len(t.mean), len(t.unit)
 	rows := len(batch.inputs) / in
 	for row := range rows {
@@ -127,6 +131,14 @@ func (t *transition) learn(tape *nn.Tape, batch, all trainingSet, jitter float64
 	gradient := tape.Forward(batch.inputs)
 	for i, target := range batch.targets {
 		gradient[i] = (gradient[i] - target) / float32(rows)
+	}
+	if robust {
+		for row := range slices.Chunk(gradient, out) {
+			weight := float32(1 / (1 + nn.SumSquares(row)*float64(rows*rows)/(errorScale*errorScale*float64(out))))
+			for i := range row {
+				row[i] *= weight
+			}
+		}
 	}
 	tape.Backward(nil, gradient)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ctlbench/ctlbench/agents"
+	"github.com/ctlbench/ctlbench/agents/internal/vision"
 	"github.com/ctlbench/ctlbench/agents/nn"
 	"github.com/ctlbench/ctlbench/internal/vector"
 )
@@ -19,25 +20,30 @@ const (
 	netPrefix      = "transition.net."
 )
 
-var errForeign = errors.New("the arrays are not those of an e2c:fast model of this task")
+var errForeign = errors.New("the arrays are not those of such a model of this task")
 
 // packedPictures is a decoder's pictures end to end: the number of pixels in each, and their indices and values.
 type packedPictures struct{ sizes, pixels, values []float32 }
 
-// arrays returns views of the parameters, but copies of the net's.
+// arrays returns views of the parameters, but copies of the net's and of a vision.Encoder's.
 func (p *parameters) arrays(pictures packedPictures) map[string]agents.Array {
 	arrays := p.net.Weights(netPrefix)
-	for name, values := range map[string][]float32{
-		agesArray: p.ages, "camera.background": p.background, "camera.noise": p.noise[:], "encoder.attention": p.attention,
+	vectors := map[string][]float32{
 		"transition.mean": p.mean, "transition.gain": p.gain, "transition.base": p.base,
 		"transition.unit": p.unit, "transition.miss": p.medianError[:],
 		sizesArray: pictures.sizes, pixelsArray: pictures.pixels, "decoder.values": pictures.values,
-	} {
+	}
+	tables := map[string]table{"transition.linear": {len(p.base), p.linear}, "decoder.landmarks": p.landmarks}
+	if p.vision != nil {
+		maps.Copy(arrays, p.vision.Weights())
+	} else {
+		vectors[agesArray], vectors["camera.background"], vectors["camera.noise"] = p.ages, p.background, p.noise[:]
+		vectors["encoder.attention"], tables[embeddingArray] = p.attention, p.embedding
+	}
+	for name, values := range vectors {
 		arrays[name] = agents.Array{Shape: []int{len(values)}, Data: values}
 	}
-	for name, t := range map[string]table{
-		embeddingArray: p.embedding, "transition.linear": {len(p.base), p.linear}, "decoder.landmarks": p.landmarks,
-	} {
+	for name, t := range tables {
 		arrays[name] = agents.Array{Shape: []int{len(t.values) / t.columns, t.columns}, Data: t.values}
 	}
 	return arrays
@@ -58,22 +64,41 @@ func (m *Model) Weights() (map[string]agents.Array, error) {
 	return m.arrays(pictures), nil
 }
 
+// IsStill reports whether weights hold the encoder of e2c:fast.
+func IsStill(weights map[string]agents.Array) bool { return len(weights[embeddingArray].Data) > 0 }
+
+func zeros(n int) []float32 { return make([]float32, n) }
+
+// encoderFor returns parameters with a loaded vision.Encoder, or with room for the encoder of e2c:fast, and the width of a position.
+func (m *Model) encoderFor(weights map[string]agents.Array) (p *parameters, width int, err error) {
+	shape := m.spec.Observation.Shape
+	if !m.still && !IsStill(weights) {
+		encoder, err := vision.Load(shape, weights)
+		if err != nil {
+			return nil, 0, err
+		}
+		return around(encoder), encoder.Width(), nil
+	}
+	frames := len(weights[agesArray].Data)
+	if frames == 0 || shape[0]%frames != 0 {
+		return nil, 0, errForeign
+	}
+	pixels := m.spec.Observation.Size() / frames
+	width = len(weights[embeddingArray].Data) / pixels
+	return &parameters{ages: zeros(frames), background: zeros(pixels), attention: zeros(pixels), embedding: table{width, zeros(pixels * width)}}, width, nil
+}
+
 // LoadWeights replaces the parameters. Those of any model of the same task and hidden widths will do.
 func (m *Model) LoadWeights(weights map[string]agents.Array) error {
-	frames, size := len(weights[agesArray].Data), m.spec.Observation.Size()
-	if frames == 0 || m.spec.Observation.Shape[0]%frames != 0 {
-		return errForeign
+	p, width, err := m.encoderFor(weights)
+	if err != nil {
+		return err
 	}
-	pixels, landmarks, drawn := size/frames, len(weights[sizesArray].Data), len(weights[pixelsArray].Data)
-	width := len(weights[embeddingArray].Data) / pixels
+	frames, pixels, landmarks, drawn := len(p.ages), len(p.background), len(weights[sizesArray].Data), len(weights[pixelsArray].Data)
 	if width == 0 || landmarks == 0 {
 		return errForeign
 	}
-	zeros := func(n int) []float32 { return make([]float32, n) }
-	p := &parameters{
-		camera: camera{ages: zeros(frames), background: zeros(pixels)}, attention: zeros(pixels),
-		embedding: table{width, zeros(pixels * width)}, decoder: decoder{landmarks: table{width, zeros(landmarks * width)}},
-	}
+	p.landmarks = table{width, zeros(landmarks * width)}
 	p.transition = newTransition(p.order(), width, m.spec.Action.Size(), m.settings.Hidden)
 	pictures := packedPictures{zeros(landmarks), zeros(drawn), zeros(drawn)}
 	if err := agents.CopyWeights(p.arrays(pictures), weights); err != nil {
@@ -149,6 +174,7 @@ func (m *Model) Snapshot() (snapshot []byte, err error) {
 // Restore undoes Snapshot.
 func (m *Model) Restore(snapshot []byte) error {
 	var s saved
+	m.recording = nil
 	if err := agents.Unpack(snapshot, m.parts(&s)...); err != nil {
 		return err
 	}
