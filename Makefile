@@ -72,10 +72,11 @@ lint:
 	set -e; lint=$$(go tool -modfile=tools/go.mod -n golangci-lint); \
 	for module in $(MODULES); do (cd $$module; go vet -tags stress,slurm ./...; $$lint run ./...); done
 
-# Needs ruff, mypy, Gymnasium and Stable-Baselines3 in PYTHON.
+# Needs ruff, mypy, JAX, Gymnasium and Stable-Baselines3 in PYTHON.
 lint-python:
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy --strict python/ctlbench python/forkserver.py examples/python/dot.py examples/python/greedy.py examples/python/reinforce.py speed/python_library.py
+	$(PYTHON) -m mypy --strict --follow-imports silent --allow-untyped-calls speed/peers/counterfactual_jax.py speed/peers/ppo_sb3.py speed/peers/sac_sb3.py
 
 # The baseline is the public API as last accepted. apidiff exits 0 on a break, so any output fails.
 APIDIFF = $$(go tool -modfile=tools/api/go.mod -n apidiff) -m

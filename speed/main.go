@@ -36,6 +36,7 @@ var jobs = []job{
 	{"./agents/generative", "TrainedStep/compact", 1000, 5},
 	{"./agents/generative", "TrainedPlan/paper", 1000, 5},
 	{"./agents/generative", "TrainedPlan/compact", 30_000, 5},
+	{"./agents/counterfactual", "Generation", 40_000, 5},
 	{"./agents/e2c", e2cPrefix + "TrainStep/paper", 50, 5},
 	{"./agents/e2c", e2cPrefix + "TrainStep/compact", 300, 5},
 	{"./baselines/dqn", "DQN", 1, 1},
@@ -52,6 +53,7 @@ type peer struct{ script, module string }
 var peers = []peer{
 	{"generative_torch.py", "torch"},
 	{"generative_jax.py", "jax"},
+	{"counterfactual_jax.py", "jax"},
 	{"e2c_torch.py", "torch"},
 	{"dqn_sb3.py", "stable_baselines3"},
 	{"ppo_sb3.py", "stable_baselines3"},
@@ -87,7 +89,7 @@ func run(out io.Writer, python string) error {
 		return err
 	}
 	for _, p := range peers {
-		if err := p.measure(out, python); err != nil {
+		if err := p.measure(out, python, dir); err != nil {
 			return err
 		}
 	}

@@ -80,14 +80,14 @@ func (j job) measure(out io.Writer, dir string) error {
 }
 
 // measure runs the script, which prints its own CPU times. It skips one whose module is not installed.
-func (p peer) measure(out io.Writer, python string) error {
+func (p peer) measure(out io.Writer, python, dir string) error {
 	probe := fmt.Sprintf("import importlib.util, sys; sys.exit(not importlib.util.find_spec(%q))", p.module)
 	if exec.Command(python, "-c", probe).Run() != nil {
 		log.Printf("skipping %s: %s cannot import %s", p.script, python, p.module)
 		return nil
 	}
 	cmd := exec.Command(python, filepath.Join("speed", "peers", p.script))
-	cmd.Stdout, cmd.Stderr = out, os.Stderr
+	cmd.Stdout, cmd.Stderr, cmd.Env = out, os.Stderr, append(os.Environ(), "CTLBENCH_SPEED_CACHE="+dir)
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%s: %w", p.script, err)
 	}
