@@ -82,6 +82,9 @@ func TestCommandsRun(t *testing.T) {
 			t.Parallel()
 			dir := desk(t)
 			for _, line := range parsed {
+				if strings.ContainsAny(line, "&|;") {
+					t.Fatalf("--help would not keep this from running, so give each command a line: %s", line)
+				}
 				shell(t, dir, line+" --help")
 			}
 			for _, line := range run {
