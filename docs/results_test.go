@@ -199,6 +199,22 @@ func TestTheControlTablesAreThoseOfResults(t *testing.T) {
 	}
 }
 
+func TestTheDisturbancesTableIsThatOfResults(t *testing.T) {
+	lines := found(t, "results.md", "(?m)^\\| `(e2c[a-z:]*` \\| `.*)\\|$")
+	if len(lines) == 0 {
+		t.Fatal("results.md has no table of disturbances")
+	}
+	for _, line := range lines {
+		cells := strings.Split(strings.NewReplacer("`", "", " | ", "|").Replace(line), "|")
+		arm := strings.TrimSuffix(cells[0]+" env.disturbance="+cells[1], " env.disturbance=none")
+		for i, goal := range []string{"planar", "balance", "swing-up"} {
+			if cell := strings.TrimSpace(cells[3+i]); cell != "" {
+				agreeInPercent(t, cell, published(t, "disturbances", "table=control", "arm="+arm, "goal="+goal, "n="+cells[2]))
+			}
+		}
+	}
+}
+
 // agreeInPercent wants a share of steps in the goal, whose interval has no percent signs.
 func agreeInPercent(t *testing.T, cell string, r row) {
 	t.Helper()

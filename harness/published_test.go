@@ -114,6 +114,7 @@ func TestTheBinaryCarriesTheFullSuite(t *testing.T) {
 func TestPublishedImageRunsRepeat(t *testing.T) {
 	for study, pattern := range map[string]string{
 		"control":              `e2c on .*|(oracle|random) on (Planar|PixelPendulum|Obstacles)-v0`,
+		"disturbances":         `e2c env.disturbance=all on Planar-v0`,
 		"e2c-presets":          `e2c:fast on .*`,
 		"ablation":             `base on Planar-v0`,
 		"exploration":          `.* on Line-v0|(explore|explore:adversarial) on Corridor-v0`,
