@@ -28,7 +28,7 @@ type fitting struct {
 
 // checkControl returns nil for an agent that is no Fitter, unless control is its study.
 func checkControl(factory agents.Factory, task gym.Factory) error {
-	f := &fitting{recording: recording{factory: factory}, task: task}
+	f := &fitting{factory: factory, task: task}
 	err := probe.Run(f.play)
 	if err == nil && f.data != nil {
 		err = errors.Join(probe.Blame(f.repeat, unseeded, faults), probe.Run(f.loadWeights))

@@ -74,7 +74,7 @@ func compileMix(p *lanes.Program, controls []lanes.Register) (inputs []lanes.Reg
 func (p *policy) Simulate(horizon int, before, after func(t int)) *search.Outcome {
 	r, o := &p.rollout, &p.rollout.outcome
 	lanes.Fill(r.machine.Columns(r.state), r.start)
-	r.objective.begin(&r.machine)
+	r.begin(&r.machine)
 	o.Span, o.Won, o.Work = horizon, false, 0
 	for t := 0; t < horizon; t++ {
 		if before(t); p.goal != nil {
@@ -97,7 +97,7 @@ func (p *policy) Simulate(horizon int, before, after func(t int)) *search.Outcom
 // Probe values one step from the state in each lane, as step first + lane of a plan.
 func (p *policy) Probe(first int) (values *lanes.Column, work int) {
 	r := &p.rollout
-	if r.objective.begin(&r.machine); p.goal != nil {
+	if r.begin(&r.machine); p.goal != nil {
 		p.aimEach(first)
 	}
 	r.step.Run()

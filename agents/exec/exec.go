@@ -35,7 +35,7 @@ func factory(program *pipe.Program, err error) (agents.Factory, error) {
 			if err != nil {
 				return nil, err
 			}
-			return &learner{Child: child, spec: spec, policy: policy{child: child, act: pipe.Act, observe: pipe.Observe, actions: spec.Action}}, nil
+			return &learner{Child: child, spec: spec, child: child, act: pipe.Act, observe: pipe.Observe, actions: spec.Action}, nil
 		},
 	}, nil
 }
@@ -85,7 +85,7 @@ func (l *learner) Freeze(seed uint64) (agents.Agent, error) {
 	if l.frozen != nil {
 		l.frozen.replaced = true
 	}
-	l.frozen = &frozen{spec: &l.spec, policy: policy{child: l.Child, act: pipe.FrozenAct, observe: pipe.FrozenObserve, actions: l.actions}}
+	l.frozen = &frozen{spec: &l.spec, child: l.Child, act: pipe.FrozenAct, observe: pipe.FrozenObserve, actions: l.actions}
 	return l.frozen, nil
 }
 

@@ -45,7 +45,7 @@ type novelty struct {
 }
 
 func newNovelty(spec gym.Spec, s noveltySettings, seed uint64) *novelty {
-	n := &novelty{noveltySettings: s, graph: graph{at: map[position]*node{}}, spec: spec, random: exact.NewRand(seed), quota: 1,
+	n := &novelty{noveltySettings: s, at: map[position]*node{}, spec: spec, random: exact.NewRand(seed), quota: 1,
 		candidate: make([]float32, spec.Action.Size())}
 	if !seesImages(spec) {
 		n.maxFailures = s.Resolution // a slow task takes several steps to cross one level

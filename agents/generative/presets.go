@@ -33,13 +33,13 @@ func register(d agents.Definition[config]) {
 
 func paper() config {
 	return config{
-		modelConfig: modelConfig{Horizon: 16, Latent: 2, Hidden: 256, Layers: 3, EncoderInput: "window", FirstRowWeight: 1, ActionWeight: 1},
-		trainingConfig: trainingConfig{Generator: "autoencoder", CycleEpisodes: 5, TrainSteps: 400, Batch: 1000, Passes: 7, Noise: 0.2,
-			LearningRate: 1e-4, Beta1: 0.5, Penalty: "l2", PenaltyWeight: 5e-4},
-		costConfig: costConfig{CostRows: "last", CostToGoDiscount: 0.6, Effort: 1},
-		searchConfig: searchConfig{Search: "affine", Samples: 40, DescentSteps: 100, DescentRate: 0.05, DescentShrink: 1, LatentDecay: 0.001,
-			GradientNorm: "l2", Start: "warm"},
-		actingConfig: actingConfig{ReplanEvery: 2, ReplanError: 0.05, ActionNoise: 0.5},
+		Horizon: 16, Latent: 2, Hidden: 256, Layers: 3, EncoderInput: "window", FirstRowWeight: 1, ActionWeight: 1,
+		Generator: "autoencoder", CycleEpisodes: 5, TrainSteps: 400, Batch: 1000, Passes: 7, Noise: 0.2,
+		LearningRate: 1e-4, Beta1: 0.5, Penalty: "l2", PenaltyWeight: 5e-4,
+		CostRows: "last", CostToGoDiscount: 0.6, Effort: 1,
+		Search: "affine", Samples: 40, DescentSteps: 100, DescentRate: 0.05, DescentShrink: 1, LatentDecay: 0.001,
+		GradientNorm: "l2", Start: "warm",
+		ReplanEvery: 2, ReplanError: 0.05, ActionNoise: 0.5,
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 func TestRenderShowsCartPoleAndTarget(t *testing.T) {
-	c := &cartPole{Settings: Settings{TrackLimit: 2, Length: 0.5}, state: state{x: 1, angle: 0.5}}
+	c := &cartPole{TrackLimit: 2, Length: 0.5, x: 1, angle: 0.5}
 	picture, err := c.Render([]float32{-1, 0, 0, 0})
 	if err != nil {
 		t.Fatal(err)

@@ -44,7 +44,7 @@ func TestStandingStillIsNoSuccessUnderAnyLimit(t *testing.T) {
 }
 
 func TestRenderShowsCarAndFlag(t *testing.T) {
-	c := car{config: config{GoalPosition: 0.5}, position: -math.Pi / 6}
+	c := car{GoalPosition: 0.5, position: -math.Pi / 6}
 	picture, err := c.Render(nil)
 	if err != nil {
 		t.Fatal(err)

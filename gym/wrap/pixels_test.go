@@ -86,14 +86,14 @@ func TestPixelsTakeTheTasksSettingsAndPutNoiseOnThePicture(t *testing.T) {
 	}
 }
 
-// centroid returns the mean row and column of some rows of the newer frame.
-func centroid(env gym.Env, obs []float32, top, bottom int) (row, column float64) {
+// centroid returns the mean column of some rows of the newer frame.
+func centroid(env gym.Env, obs []float32, top, bottom int) (column float64) {
 	columns, sum := env.Spec().Observation.Shape[2], 0.0
 	for i := top * columns; i < bottom*columns; i++ {
 		v := float64(obs[len(obs)/2+i])
-		sum, row, column = sum+v, row+v*float64(i/columns), column+v*float64(i%columns)
+		sum, column = sum+v, column+v*float64(i%columns)
 	}
-	return row / sum, column / sum
+	return column / sum
 }
 
 func TestCartPolesAngleCanBeRead(t *testing.T) {
@@ -101,8 +101,8 @@ func TestCartPolesAngleCanBeRead(t *testing.T) {
 	shape := env.Spec().Observation.Shape
 	stretch := 480 / float64(shape[2]) / (180 / float64(shape[1]))
 	play(300, func(obs [][]float32) {
-		_, upper := centroid(env, obs[0], 14, 15)
-		_, lower := centroid(env, obs[0], 24, 25)
+		upper := centroid(env, obs[0], 14, 15)
+		lower := centroid(env, obs[0], 24, 25)
 		worst = max(worst, math.Abs(math.Atan(stretch*(upper-lower)/10)-float64(obs[1][2])))
 	}, env, start(must(gym.Open("CartPole-v1"))))
 	if worst > 1e-4 {
@@ -116,7 +116,7 @@ func TestAGoalImageShowsTheCartAtItsTarget(t *testing.T) {
 	must(0, env.Reset(obs))
 	as[gym.Targeted](env).GoalAt(goal, 1.2)
 	columns := float64(env.Spec().Observation.Shape[2])
-	if _, column := centroid(env, goal, 0, 25); math.Abs((column+0.5)*480/columns-340) > 0.01 || !slices.Equal(goal[:len(goal)/2], goal[len(goal)/2:]) {
+	if column := centroid(env, goal, 0, 25); math.Abs((column+0.5)*480/columns-340) > 0.01 || !slices.Equal(goal[:len(goal)/2], goal[len(goal)/2:]) {
 		t.Errorf("the pole is in column %v, or the goal's frames differ", column)
 	}
 	before := slices.Clone(obs)

@@ -51,7 +51,7 @@ func newMotion(clips []clip, positions []exact.Matrix) (m *motion, err error) {
 	}
 	squares := make([]float64, len(clips))
 	for range trimRounds {
-		if m.residuals, _, err = m.regress(m.changes, m.actionTerms); err != nil {
+		if m.residuals, err = m.regress(m.changes, m.actionTerms); err != nil {
 			return nil, err
 		}
 		for i, r := range m.residuals {
@@ -72,8 +72,8 @@ func (m *motion) actionTerms(i int) []float64 {
 	return append([]float64{1}, vector.Converted[float64](m.clips[i].action)...)
 }
 
-// regress fits the targets of the inliers by least squares, and returns the residuals of all clips and the weights.
-func (m *motion) regress(targets exact.Matrix, terms func(clip int) []float64) (residuals, weights exact.Matrix, err error) {
+// regress fits the targets of the inliers by least squares, and returns the residuals of all clips.
+func (m *motion) regress(targets exact.Matrix, terms func(clip int) []float64) (exact.Matrix, error) {
 	rows := make(exact.Matrix, len(targets))
 	for i := range rows {
 		rows[i] = terms(i)
@@ -82,10 +82,11 @@ func (m *motion) regress(targets exact.Matrix, terms func(clip int) []float64) (
 	for _, i := range m.inliers {
 		equations.Add(rows[i], targets[i])
 	}
-	if weights, err = equations.Penalised(1e-9, 1e-9).Solve(); err != nil {
-		return nil, nil, err
+	weights, err := equations.Penalised(1e-9, 1e-9).Solve()
+	if err != nil {
+		return nil, err
 	}
-	return targets.Plus(-1, rows.Times(weights)), weights, nil
+	return targets.Plus(-1, rows.Times(weights)), nil
 }
 
 // squares returns the sum of the squares of each column, over the inliers.
@@ -121,11 +122,11 @@ func (m *motion) evidence() ([]float64, error) {
 		}
 		return terms
 	}
-	without, _, err := m.regress(m.changes, state)
+	without, err := m.regress(m.changes, state)
 	if err != nil {
 		return nil, err
 	}
-	with, _, err := m.regress(m.changes, driven)
+	with, err := m.regress(m.changes, driven)
 	if err != nil {
 		return nil, err
 	}

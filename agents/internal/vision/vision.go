@@ -207,14 +207,14 @@ func (r *Reader) State(state, obs []float32) (seen bool) {
 	clear(state)
 	seen = true
 	for age := range r.Order() {
-		sightings := r.Locate(r.Frame(obs, age))
-		if len(sightings) == 0 {
+		switch sightings := r.Locate(r.Frame(obs, age)); {
+		case len(sightings) == 0:
 			seen = false
-		} else if age == 0 {
+		case age == 0:
 			for part := range r.Order() {
 				vector.AddScaled(state[part*r.Width():], 1, sightings[0].Position)
 			}
-		} else {
+		default:
 			vector.AddScaled(state[r.Width():], -1, sightings[0].Position)
 		}
 	}

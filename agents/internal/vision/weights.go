@@ -40,7 +40,7 @@ func (e *Encoder) Weights() map[string]agents.Array {
 		putRows("denoiser.weights", d.weights...)
 	}
 	if f := e.finder; f != nil {
-		put("finder", []float32{float32(f.corrections), float32(f.channel), f.scale, f.level, f.kind.area, f.radius, f.kind.contrast, f.floor})
+		put("finder", []float32{float32(f.corrections), float32(f.channel), f.scale, f.level, f.area, f.radius, f.kind.contrast, f.floor})
 		put("finder.background", f.background)
 		put("finder.profile", slices.Concat(f.usual[:], f.precision[:]))
 		var runs []float32

@@ -52,8 +52,8 @@ func studyOf(t *testing.T, fakes ...fake) *present.Study {
 			t.Fatal(err)
 		}
 		for env := range strings.FieldsSeq(f.plays) {
-			s := record.Series{Entry: record.Entry{Arm: f.label, Env: env, Given: string(f.given), Experiment: "suite", Protocol: text,
-				Spec: gym.Spec{StepLimit: episodeSteps, Success: gym.ReturnAtLeast(success)}}}
+			s := record.Series{Arm: f.label, Env: env, Given: string(f.given), Experiment: "suite", Protocol: text,
+				Spec: gym.Spec{StepLimit: episodeSteps, Success: gym.ReturnAtLeast(success)}}
 			s.Runs = []record.Run{f.run(0, budget, &s.Spec), f.run(1, budget, &s.Spec)}
 			results.Series = append(results.Series, s)
 			results.Requests = append(results.Requests, record.Request{Arm: f.label, Env: env, Seeds: s.Seeds(), Budget: budget})

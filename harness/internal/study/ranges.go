@@ -35,11 +35,10 @@ func spans(ranges map[string]any) (map[string]span, error) {
 	}
 	all := map[string]span{}
 	for _, path := range slices.Sorted(maps.Keys(flat)) {
-		dot := strings.LastIndex(path, ".")
-		if dot < 0 {
+		key, scale, found := strings.CutLast(path, ".")
+		if !found {
 			return nil, fmt.Errorf("the range of %s has no scale: %s", path, form)
 		}
-		key, scale := path[:dot], path[dot+1:]
 		if _, twice := all[key]; twice {
 			return nil, fmt.Errorf("%s is swept twice", key)
 		}

@@ -4,7 +4,10 @@
 // instruction of this machine, a clamped sum of products, from which hinges, maxima and powers are all built.
 package lanes
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Width is the number of lanes.
 const Width = 64
@@ -128,7 +131,7 @@ func (p *Program) Release(registers ...Register) { p.free = append(p.free, regis
 
 // Raise appends dst = max(dst, bias + the sum of the products), and returns by how much dst rose.
 func (p *Program) Raise(dst Register, bias float32, products ...Product) Register {
-	rise := p.Clamp(0, Huge, bias, append(products[:len(products):len(products)], Times(-1, dst))...)
+	rise := p.Clamp(0, Huge, bias, append(slices.Clip(products), Times(-1, dst))...)
 	p.Assign(dst, 0, Times(1, dst), Times(1, rise))
 	return rise
 }

@@ -92,9 +92,10 @@ const TermSize = 2 + 3*MaxDegree
 func (f Function) Encode(rows []float32) {
 	clear(rows)
 	for i, t := range f {
-		row := append(rows[i*TermSize:][:0], t.Coefficient, float32(len(t.Factors)+1))
-		for _, factor := range t.Factors {
-			row = append(row, float32(factor.Input), factor.Side, factor.Knot)
+		row := rows[i*TermSize:]
+		row[0], row[1] = t.Coefficient, float32(len(t.Factors)+1)
+		for k, factor := range t.Factors {
+			copy(row[2+3*k:], []float32{float32(factor.Input), factor.Side, factor.Knot})
 		}
 	}
 }
