@@ -56,6 +56,7 @@ test:
 
 stress:
 	go test -tags stress -timeout 2h ./...
+	GOAMD64=v3 go test $(PINNED)
 
 # make test runs only the seeds of the fuzz targets.
 FUZZTIME := 1m
@@ -106,10 +107,9 @@ speed:
 
 # The pinned hashes of whole runs must hold on every back end; make test has checked the CPU's best.
 # Needs an amd64 CPU with AVX2, and qemu-user. Its Haswell shows that the AVX2 kernels need nothing newer.
-PINNED := -run Pinned ./exact ./gym/... ./agents/... ./baselines/...
+PINNED := -vet=off -run Pinned ./exact ./gym/... ./agents/... ./baselines/...
 test-bits:
 	GODEBUG=cpu.avx2=off,cpu.fma=off go test -count 1 $(PINNED)
 	GODEBUG=cpu.avx512f=off go test -count 1 $(PINNED)
 	go test -exec 'qemu-x86_64 -cpu Haswell,check=off' -run Agree ./agents/nn
-	GOAMD64=v3 go test $(PINNED)
 	GOARCH=arm64 go test -exec qemu-aarch64 $(PINNED)
