@@ -85,6 +85,9 @@ func (s *situation) searching() bool { return !s.guided() && !s.canWin && !(s.ca
 // distant reports that all there is to gain lies at the end of a long way.
 func (s *situation) distant() bool { return s.searching() || s.canWin && !s.guided() }
 
+// effort returns what a step costs with every action at its limit.
+func (s *situation) effort() float32 { return s.unit * float32(min(10*s.errorShare, 0.5)) }
+
 func (p *policy) compileObjective(step *world.Step, s *situation) {
 	o, program := &p.rollout.objective, &p.rollout.step
 	o.value, o.weight, o.alive, o.endings = program.New(), program.New(), program.New(), o.endings[:0]
@@ -111,7 +114,7 @@ func (p *policy) compileObjective(step *world.Step, s *situation) {
 	}
 	// A plan at the limits of the actions has nothing left to correct the model's errors with, so effort costs in proportion to those.
 	if s.guided() && !s.canWin && !p.planner.Discrete {
-		effort := s.unit * float32(min(10*s.errorShare, 0.5)) / float32(p.planner.Controls)
+		effort := s.effort() / float32(p.planner.Controls)
 		for _, u := range p.rollout.action {
 			gain = append(gain, lanes.Mul(-effort, u, u))
 		}

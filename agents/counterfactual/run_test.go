@@ -1,7 +1,6 @@
 package counterfactual
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/ctlbench/ctlbench/agents"
@@ -9,7 +8,7 @@ import (
 	_ "github.com/ctlbench/ctlbench/gym/acrobot"
 	_ "github.com/ctlbench/ctlbench/gym/mountaincar"
 	_ "github.com/ctlbench/ctlbench/gym/swingup"
-	"github.com/ctlbench/ctlbench/settings"
+	"github.com/ctlbench/ctlbench/internal/learntest"
 )
 
 const (
@@ -25,20 +24,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// factory returns the agent with its defaults changed by words of the form KEY=VALUE.
-func factory(changes string) agents.Factory {
-	f := must(agents.Open("counterfactual"))
-	defaults := f.Defaults
-	f.Defaults = func(spec gym.Spec) settings.List {
-		list := defaults(spec)
-		for change := range strings.FieldsSeq(changes) {
-			key, value, _ := strings.Cut(change, "=")
-			list = must(list.With(key, value))
-		}
-		return list
-	}
-	return f
-}
+func factory(changes string) agents.Factory { return learntest.Factory("counterfactual", changes) }
 
 // run is the agent on a task.
 type run struct {

@@ -23,7 +23,7 @@ func BenchmarkGeneration(b *testing.B) {
 		s := idle.rollout.situation
 		r.check(os.WriteFile(filepath.Join(dir, "counterfactual.json"), must(json.Marshal(map[string]any{
 			"weights": must(r.agent.Weights()), "start": p.rollout.start, "horizon": p.planner.Horizon, "best_reward": s.High, "rate": s.Rate,
-			"effort": s.unit * float32(min(10*s.errorShare, 0.5)), "idle_value": idle.Simulate(p.planner.Horizon, func(int) {}, func(int) {}).Values[0],
+			"effort": s.effort(), "idle_value": idle.Simulate(p.planner.Horizon, func(int) {}, func(int) {}).Values[0],
 		})), 0o600))
 	}
 	for b.Loop() {

@@ -10,12 +10,12 @@ import (
 
 	"github.com/ctlbench/ctlbench/agents"
 	"github.com/ctlbench/ctlbench/agents/agenttest"
-	"github.com/ctlbench/ctlbench/baselines/internal/learntest"
 	"github.com/ctlbench/ctlbench/gym"
 	_ "github.com/ctlbench/ctlbench/gym/acrobot"
 	_ "github.com/ctlbench/ctlbench/gym/cartpole"
 	_ "github.com/ctlbench/ctlbench/gym/mountaincar"
 	_ "github.com/ctlbench/ctlbench/gym/pendulum"
+	"github.com/ctlbench/ctlbench/internal/learntest"
 	"github.com/ctlbench/ctlbench/internal/replay"
 	"github.com/ctlbench/ctlbench/settings"
 )

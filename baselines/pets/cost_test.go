@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/ctlbench/ctlbench/agents"
-	"github.com/ctlbench/ctlbench/baselines/internal/learntest"
 	"github.com/ctlbench/ctlbench/gym"
+	"github.com/ctlbench/ctlbench/internal/learntest"
 )
 
 // Under a constant cost, only the charge for a termination keeps the pole up. Random actions last about 22 steps.

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/ctlbench/ctlbench/agents"
-	"github.com/ctlbench/ctlbench/baselines/internal/learntest"
 	"github.com/ctlbench/ctlbench/gym"
+	"github.com/ctlbench/ctlbench/internal/learntest"
 	"github.com/ctlbench/ctlbench/internal/nets"
 )
 

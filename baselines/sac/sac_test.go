@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/ctlbench/ctlbench/agents"
-	"github.com/ctlbench/ctlbench/baselines/internal/learntest"
 	"github.com/ctlbench/ctlbench/gym"
+	"github.com/ctlbench/ctlbench/internal/learntest"
 )
 
 // small fits rounds and a full buffer into a few hundred steps.

@@ -1,4 +1,4 @@
-// Package learntest drives the baselines that train networks in their tests.
+// Package learntest drives learning agents in their tests.
 package learntest
 
 import (
